@@ -1,0 +1,134 @@
+//! Input files, and messages that point into them.
+
+use std::fmt;
+use std::path::Path;
+
+/// How many characters of a long line a message shows on each side of the caret.
+const EXCERPT: usize = 60;
+
+/// A refusal of the user's input, with its place and cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    place: String,
+    message: String,
+    excerpt: String,
+}
+
+impl Diagnostic {
+    /// A message about a whole file or a command-line argument.
+    pub fn about(place: impl fmt::Display, message: impl Into<String>) -> Self {
+        Self { place: place.to_string(), message: message.into(), excerpt: String::new() }
+    }
+
+    /// The cause, without the place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: error: {}{}", self.place, self.message, self.excerpt)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// A named input. Offsets count bytes from the start, after any byte-order mark.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    bytes: Vec<u8>,
+}
+
+impl Source {
+    /// An input held in memory.
+    pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        let mut bytes = bytes.into();
+        if bytes.starts_with("\u{feff}".as_bytes()) {
+            bytes.drain(..3);
+        }
+        Self { name: name.into(), bytes }
+    }
+
+    /// Reads a file.
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        match std::fs::read(path) {
+            Ok(bytes) => Ok(Self::new(path.display().to_string(), bytes)),
+            Err(error) => Err(Diagnostic::about(path.display(), format!("cannot read: {error}"))),
+        }
+    }
+
+    /// This input with every byte that is not UTF-8 replaced, so that [`Self::text`] is whole.
+    #[must_use]
+    pub fn into_text(self) -> Self {
+        Self { bytes: String::from_utf8_lossy(&self.bytes).into_owned().into_bytes(), ..self }
+    }
+
+    /// The name that messages show.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The content.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The content as text. Fails on bytes that are not UTF-8; [`Self::into_text`] removes those.
+    pub fn text(&self) -> Result<&str, Diagnostic> {
+        std::str::from_utf8(&self.bytes)
+            .map_err(|error| self.error(error.valid_up_to(), "not UTF-8 text"))
+    }
+
+    /// The line, counted from 1, that holds `offset`.
+    pub fn line(&self, offset: usize) -> usize {
+        1 + self.bytes[..offset.min(self.bytes.len())].iter().filter(|&&byte| byte == b'\n').count()
+    }
+
+    /// A message that shows the line at `offset` with a caret under it.
+    pub fn error(&self, offset: usize, message: impl Into<String>) -> Diagnostic {
+        let (before, after) = self.bytes.split_at(offset.min(self.bytes.len()));
+        let before = printable(before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default());
+        let after = printable(after.split(|&byte| byte == b'\n').next().unwrap_or_default());
+        let shown = &before[before.len().saturating_sub(EXCERPT)..];
+        let text: String = shown.iter().chain(after.iter().take(EXCERPT)).collect();
+        Diagnostic {
+            place: format!("{}:{}:{}", self.name, self.line(offset), before.len() + 1),
+            message: message.into().chars().map(printable_character).collect(),
+            excerpt: format!("\n  {}\n  {}^", text.trim_end(), " ".repeat(shown.len())),
+        }
+    }
+
+    /// A message about a part of the input that is not text.
+    pub fn error_at_byte(&self, offset: usize, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::about(format!("{}: byte {offset}", self.name), message)
+    }
+}
+
+fn printable(bytes: &[u8]) -> Vec<char> {
+    String::from_utf8_lossy(bytes).chars().map(printable_character).collect()
+}
+
+/// Control characters would move the caret, or drive the user's terminal.
+fn printable_character(character: char) -> char {
+    if character.is_control() { ' ' } else { character }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_caret_counts_characters() {
+        let source = Source::new("a.txt", "\u{feff}one\r\n\té x\r\n");
+        assert_eq!(source.error(9, "no x").to_string(), "a.txt:2:4: error: no x\n   é x\n     ^");
+    }
+
+    #[test]
+    fn a_long_line_is_cut_around_the_caret() {
+        let source = Source::new("a", "x".repeat(10_000));
+        let message = source.error(5000, "here").to_string();
+        assert!(message.starts_with("a:1:5001: ") && message.len() < 300);
+    }
+}

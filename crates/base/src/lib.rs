@@ -1,0 +1,17 @@
+//! What every part of quod needs: messages about input, limits on work, and collections.
+
+mod budget;
+mod diagnostic;
+
+pub use budget::{Budget, Stopped};
+pub use diagnostic::{Diagnostic, Source};
+pub use rustc_hash::FxBuildHasher as Hasher;
+
+/// A hash map without a random seed, so that runs repeat.
+pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
+/// A hash set without a random seed, so that runs repeat.
+pub type Set<T> = rustc_hash::FxHashSet<T>;
+/// A map that iterates in the order of insertion.
+pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, Hasher>;
+/// A set that iterates in the order of insertion.
+pub type OrderedSet<T> = indexmap::IndexSet<T, Hasher>;

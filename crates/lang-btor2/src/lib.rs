@@ -1,0 +1,9 @@
+//! BTOR2 (Niemetz, Preiner, Wolf and Biere, CAV 2018) and its witnesses.
+//!
+//! A vector of one bit becomes a truth value, also as an array's index or element.
+
+mod line;
+mod operator;
+mod read;
+
+pub use read::{Btor2, read};

@@ -1,0 +1,18 @@
+//! The models that quod checks, their witnesses and reference interpreters, and the interfaces of
+//! engines and transformations.
+
+mod circuit;
+mod design;
+mod method;
+mod relation;
+mod system;
+mod trace;
+mod unroll;
+
+pub use circuit::{Circuit, CircuitInvariant, CircuitTrace, CircuitUnroller, Latch};
+pub use design::{Claim, Design, Property};
+pub use method::{Context, Engine, Lift, Model, Outcome, Shared, Through, Transform};
+pub use relation::Relation;
+pub use system::{Action, Invariant, Safety, System, Variable};
+pub use trace::{Moment, Step, Trace};
+pub use unroll::{Links, Start, Unroller};

@@ -1,0 +1,89 @@
+//! The result for one property.
+
+use crate::portfolio::Solved;
+use quod_model::{Invariant, Model, Outcome, Trace};
+use serde::Serialize;
+use std::sync::Arc;
+
+/// What was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// The property is true.
+    Holds,
+    /// The property is false.
+    Violated,
+    /// Neither was shown; [`Answer::reason`] says why.
+    Unknown,
+}
+
+/// The evidence for a verdict, over the terms of its [`crate::Task`].
+#[derive(Clone, Debug)]
+pub enum Witness {
+    /// A run that violates the property.
+    Trace(Trace),
+    /// An invariant that implies it. Properties that were proved together share one.
+    Invariant(Arc<Invariant>),
+}
+
+/// The result for one property. It serialises to one entry of `--json`'s `results`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Answer {
+    /// The property's name.
+    pub property: String,
+    /// The name that the source gives it, if that is another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// What was found.
+    pub verdict: Verdict,
+    /// Why the verdict is unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Whether the witness was checked against the model.
+    pub checked: bool,
+    /// Steps that the verdict relies on and the check did not cover.
+    pub trusted: Vec<String>,
+    /// The stage that found the answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine: Option<String>,
+    /// The time from the start of checking to this answer.
+    pub seconds: f64,
+    /// Things that the user should know, such as that a proof is vacuous.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The evidence.
+    #[serde(skip)]
+    pub witness: Option<Witness>,
+}
+
+impl Answer {
+    /// The answer for a property that has not been decided.
+    pub fn unknown(property: String, label: Option<String>) -> Self {
+        Self {
+            property,
+            label,
+            verdict: Verdict::Unknown,
+            reason: None,
+            checked: false,
+            trusted: Vec::new(),
+            engine: None,
+            seconds: 0.0,
+            notes: Vec::new(),
+            witness: None,
+        }
+    }
+
+    /// Takes the verdict, and what its check said, from a portfolio's result.
+    pub(crate) fn settle<M: Model>(&mut self, solved: &Solved<M>, witness: Option<Witness>) {
+        self.verdict = match solved.outcome {
+            Outcome::Holds(_) => Verdict::Holds,
+            Outcome::Violated(_) => Verdict::Violated,
+            Outcome::Unknown(_) => Verdict::Unknown,
+        };
+        self.checked = !solved.accepted.unchecked;
+        self.trusted.clone_from(&solved.accepted.trusted);
+        self.notes.clone_from(&solved.accepted.notes);
+        self.engine = Some(solved.stage.clone());
+        self.witness = witness;
+    }
+}

@@ -1,0 +1,147 @@
+//! What `quod check` prints: progress while it runs, and the results at the end.
+
+use super::{Status, exit, print};
+use quod::{Answer, Observer, Stopped, Task, Verdict, render};
+use serde::Serialize;
+use std::io::IsTerminal;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// Quick checks finish before any progress is shown.
+const QUIET_START: Duration = Duration::from_millis(300);
+const CLEAR_LINE: &str = "\r\x1b[K";
+
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    answer: Answer,
+    file: String,
+    #[serde(skip)]
+    evidence: String,
+}
+
+#[derive(Serialize)]
+struct Rows {
+    results: Vec<Row>,
+    #[serde(skip)]
+    showing_progress: bool,
+}
+
+/// The results so far. Whichever of the main thread and the watchdog finishes first prints them.
+#[derive(Clone)]
+pub struct Board {
+    rows: Arc<Mutex<Rows>>,
+    json: bool,
+    started: Instant,
+}
+
+impl Board {
+    pub fn new(json: bool) -> Self {
+        Self {
+            rows: Arc::new(Mutex::new(Rows { results: Vec::new(), showing_progress: false })),
+            json,
+            started: Instant::now(),
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Rows> {
+        self.rows.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Lists the properties of `task` as open, and gives the observer that fills them in.
+    pub fn enter(&self, file: &str, task: &Task) -> Console {
+        let results = &mut self.lock().results;
+        let first = results.len();
+        results.extend(task.open_answers().into_iter().map(|answer| Row {
+            answer,
+            file: file.into(),
+            evidence: String::new(),
+        }));
+        Console { board: self.clone(), first }
+    }
+
+    /// Keeps the watchdog from ending the process while `work` runs.
+    pub fn undisturbed<T>(&self, work: impl FnOnce() -> T) -> T {
+        let mut rows = self.lock();
+        rows.clear_progress();
+        work()
+    }
+
+    /// Prints the results and ends the process. Properties that are still open get `stopped` as their reason.
+    pub fn finish(&self, stopped: &Stopped) -> ! {
+        let mut rows = self.lock();
+        rows.clear_progress();
+        for row in rows.results.iter_mut().filter(|row| row.answer.verdict == Verdict::Unknown) {
+            row.answer.reason.get_or_insert_with(|| stopped.to_string());
+        }
+        if rows.results.is_empty() {
+            eprintln!("{stopped} while reading the input");
+        }
+        print(&if self.json {
+            serde_json::to_string(&*rows).expect("plain data") + "\n"
+        } else {
+            rows.text()
+        });
+        let any = |verdict: Verdict| rows.results.iter().any(|row| row.answer.verdict == verdict);
+        exit(if any(Verdict::Violated) {
+            Status::Violated
+        } else if any(Verdict::Unknown) || rows.results.is_empty() {
+            Status::Unknown
+        } else {
+            Status::AsWanted
+        })
+    }
+}
+
+impl Rows {
+    fn clear_progress(&mut self) {
+        if std::mem::take(&mut self.showing_progress) {
+            eprint!("{CLEAR_LINE}");
+        }
+    }
+
+    fn text(&self) -> String {
+        let several_files = self.results.iter().any(|row| row.file != self.results[0].file);
+        let prefix =
+            |row: &Row| if several_files { format!("{}: ", row.file) } else { String::new() };
+        self.results
+            .iter()
+            .map(|row| prefix(row) + &render::headline(&row.answer) + &row.evidence)
+            .collect()
+    }
+}
+
+/// The observer of one task.
+pub struct Console {
+    board: Board,
+    first: usize,
+}
+
+impl Observer for Console {
+    fn progress(&mut self, status: &str) {
+        let elapsed = self.board.started.elapsed();
+        if elapsed > QUIET_START && std::io::stderr().is_terminal() {
+            let mut rows = self.board.lock();
+            rows.showing_progress = true;
+            let open =
+                rows.results.iter().filter(|row| row.answer.verdict == Verdict::Unknown).count();
+            // With wrapping switched off, the terminal cuts the line at its own width.
+            eprint!(
+                "{CLEAR_LINE}\x1b[?7l{:.1} s, {open} open | {status}\x1b[?7h",
+                elapsed.as_secs_f64()
+            );
+        }
+    }
+
+    fn warning(&mut self, message: &str) {
+        self.board.undisturbed(|| eprintln!("warning: {message}"));
+    }
+
+    fn answer(&mut self, task: &Task, position: usize, answer: &Answer) {
+        self.board.lock().results[self.first + position].answer = answer.clone();
+        if !self.board.json {
+            let evidence = render::evidence(task, answer);
+            self.board.lock().results[self.first + position].evidence = evidence;
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The command line.
+
+mod check;
+mod console;
+mod units;
+mod watchdog;
+
+use clap::{Parser, Subcommand};
+use quod::{Diagnostic, Format, Portfolio, Source, Task};
+use std::io::Write;
+use std::path::Path;
+
+/// The exit statuses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    AsWanted = 0,
+    Violated = 1,
+    BadInput = 2,
+    Unknown = 3,
+}
+
+/// Proves that a model cannot go wrong, or shows the run in which it does.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 all hold, 1 something is violated, 3 something is unknown, 2 bad usage or input."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check the properties of models
+    Check(Box<check::Arguments>),
+    /// Print a built-in portfolio, or list their names
+    Portfolio {
+        /// The portfolio's name
+        name: Option<String>,
+    },
+}
+
+/// The flags that say how to read a model.
+#[derive(clap::Args)]
+struct Input {
+    /// Check only this property; may be repeated
+    #[arg(long, value_name = "P")]
+    property: Vec<String>,
+    /// The input format, if the extension does not give it
+    #[arg(long)]
+    format: Option<Format>,
+}
+
+impl Input {
+    fn load(&self, path: &Path) -> Result<Task, Diagnostic> {
+        let source = Source::read(path)?;
+        Task::load(source, self.format.map_or_else(|| Format::of(path), Ok)?, &self.property)
+    }
+}
+
+pub fn main() -> ! {
+    let result = match Arguments::parse().command {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Portfolio { name } => print_portfolio(name.as_deref()),
+    };
+    exit(result.unwrap_or_else(|error| {
+        eprintln!("{error}");
+        Status::BadInput
+    }))
+}
+
+fn print_portfolio(name: Option<&str>) -> Result<Status, Diagnostic> {
+    let all = Portfolio::built_in_texts();
+    match name {
+        None => all.iter().for_each(|(name, _)| print(&format!("{name}\n"))),
+        Some(name) => {
+            let found = all.iter().find(|&&(known, _)| known == name);
+            print(
+                found
+                    .ok_or_else(|| {
+                        Diagnostic::about(
+                            name,
+                            "no such built-in portfolio; `quod portfolio` lists them",
+                        )
+                    })?
+                    .1,
+            );
+        }
+    }
+    Ok(Status::AsWanted)
+}
+
+/// Writes to standard output. A reader that has gone, such as `head`, is no error.
+fn print(text: &str) {
+    let mut out = std::io::stdout();
+    if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush())
+        && error.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        eprintln!("error: cannot write the results: {error}");
+        exit(Status::BadInput);
+    }
+}
+
+/// Ends the process at once: another thread may be inside a solver, so no exit handler may run.
+fn exit(status: Status) -> ! {
+    // SAFETY: takes no pointers, and `print` has flushed all output.
+    unsafe { libc::_exit(status as libc::c_int) }
+}

@@ -1,0 +1,70 @@
+//! The input formats, and the front end of each.
+
+use clap::ValueEnum;
+use quod_base::{Diagnostic, Source};
+use quod_lang_btor2::Btor2;
+use quod_model::Design;
+use quod_term::Terms;
+use std::path::Path;
+
+/// A language that quod reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// AIGER 1.9, binary or ASCII
+    Aiger,
+    /// BTOR2
+    Btor2,
+}
+
+/// What a front end made of a file.
+pub(crate) enum Parsed {
+    Aiger(Design),
+    Btor2(Btor2),
+}
+
+impl Format {
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Aiger => &["aig", "aag"],
+            Self::Btor2 => &["btor2", "btor"],
+        }
+    }
+
+    /// The format that the file's extension stands for.
+    pub fn of(path: &Path) -> Result<Self, Diagnostic> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let mut formats = Self::value_variants().iter().copied();
+        formats.find(|format| format.extensions().contains(&extension.as_str())).ok_or_else(|| {
+            let known: Vec<&str> = Self::value_variants()
+                .iter()
+                .flat_map(|format| format.extensions())
+                .copied()
+                .collect();
+            let message = format!(
+                "the extension names no known format (.{}); give one with --format",
+                known.join(", .")
+            );
+            Diagnostic::about(path.display(), message)
+        })
+    }
+
+    pub(crate) fn is_text(self) -> bool {
+        self != Self::Aiger
+    }
+
+    pub(crate) fn read(self, source: &Source, terms: &mut Terms) -> Result<Parsed, Diagnostic> {
+        match self {
+            Self::Aiger => quod_lang_aiger::read(source, terms).map(Parsed::Aiger),
+            Self::Btor2 => quod_lang_btor2::read(source, terms).map(Parsed::Btor2),
+        }
+    }
+}
+
+impl Parsed {
+    pub(crate) fn design(&self) -> &Design {
+        match self {
+            Self::Aiger(design) => design,
+            Self::Btor2(model) => &model.design,
+        }
+    }
+}

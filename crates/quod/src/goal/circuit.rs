@@ -1,0 +1,41 @@
+//! Stages that answer a safety property by turning its system into a circuit.
+
+use crate::Stage;
+use quod_engine::{Bmc, Induction};
+use quod_model::{Circuit, Engine, Safety, Shared, Through};
+use quod_transform::{Blast, Cone};
+
+/// The circuits that all bit-level stages of one portfolio start from.
+pub struct Cache {
+    blast: Shared<Safety, Blast>,
+    cone: Shared<Circuit, Cone>,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self { blast: Shared::new(Blast), cone: Shared::new(Cone) }
+    }
+}
+
+/// The bit-level engine of `stage` behind `transforms`, or `None` if the stage's engine does not
+/// work on bits. `cache` may be given only if the engine will run on the portfolio's own model.
+pub fn engine(
+    stage: &Stage,
+    transforms: &[String],
+    cache: Option<&Cache>,
+) -> Result<Option<Box<dyn Engine<Safety>>>, String> {
+    let engine: Box<dyn Engine<Circuit>> = match stage.engine.as_str() {
+        "bmc" => Box::new(Bmc { bound: stage.bound }),
+        name @ ("kind" | "kind-step") => {
+            Box::new(Induction { bound: stage.bound, step_first: name != "kind" })
+        }
+        _ => return Ok(None),
+    };
+    if let Some(name) = transforms.first() {
+        return Err(format!("there is no transformation `{name}` for circuits"));
+    }
+    Ok(Some(match cache {
+        Some(cache) => Box::new(cache.blast.then(cache.cone.then(engine))),
+        None => Box::new(Through(Blast, Through(Cone, engine))),
+    }))
+}

@@ -1,0 +1,161 @@
+//! Sharing the time among the properties of a design.
+//!
+//! All safety properties start as one question, since one invariant often proves them all. A trace
+//! settles those that it violates and the rest are asked again. A group that uses up its turn is
+//! halved, and turns double, so that a hard property cannot starve an easy one.
+
+use crate::portfolio::{Solved, solve};
+use crate::{Answer, Observer, Options, Task, Verdict, Witness};
+use quod_base::Stopped;
+use quod_model::{Claim, Outcome, Safety, Trace};
+use quod_term::Term;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+const FIRST_TURN: Duration = Duration::from_secs(1);
+
+struct Group {
+    /// Positions among the task's properties. Only safety properties share a group.
+    members: Vec<usize>,
+    turn: Duration,
+}
+
+struct Session<'a> {
+    task: &'a mut Task,
+    options: &'a Options,
+    observer: &'a mut dyn Observer,
+    started: Instant,
+    answers: Vec<Answer>,
+}
+
+/// Answers every property of `task`.
+pub(crate) fn check(
+    task: &mut Task,
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<Vec<Answer>, String> {
+    let (safety, others): (Vec<usize>, Vec<usize>) = (0..task.properties.len())
+        .partition(|&position| matches!(task.properties[position].claim, Claim::Never(_)));
+    let groups = [safety].into_iter().chain(others.into_iter().map(|position| vec![position]));
+    let mut queue: VecDeque<Group> = groups
+        .filter(|members| !members.is_empty())
+        .map(|members| Group { members, turn: FIRST_TURN })
+        .collect();
+    let mut session =
+        Session { answers: task.open_answers(), task, options, observer, started: Instant::now() };
+    while let Some(Group { mut members, turn }) = queue.pop_front() {
+        let alone = queue.is_empty() && members.len() == 1;
+        session.task.context.budget =
+            if alone { options.budget.clone() } else { options.budget.within(turn) };
+        let stopped = match options.budget.poll() {
+            Ok(()) => session.attempt(&members)?.err(),
+            Err(stopped) => Some(stopped),
+        };
+        members.retain(|&member| session.answers[member].verdict == Verdict::Unknown);
+        let turn_ended = session.task.context.budget.poll().is_err();
+        match stopped {
+            _ if members.is_empty() => {}
+            None => queue.push_front(Group { members, turn }),
+            Some(_) if options.budget.poll().is_ok() && members.len() > 1 => {
+                let half = members.split_off(members.len() / 2);
+                queue.extend([members, half].map(|members| Group { members, turn }));
+            }
+            Some(_) if options.budget.poll().is_ok() && turn_ended => {
+                queue.push_back(Group { members, turn: turn * 2 })
+            }
+            Some(stopped) => {
+                for member in members {
+                    session.answers[member].reason = Some(stopped.to_string());
+                    session.announce(member);
+                }
+            }
+        }
+    }
+    Ok(session.answers)
+}
+
+impl Session<'_> {
+    /// Settles at least one of `members`, or says why not. The outer error is one of usage.
+    fn attempt(&mut self, members: &[usize]) -> Result<Result<(), Stopped>, String> {
+        let claims = members.iter().map(|&member| &self.task.properties[member].claim);
+        let bads: Vec<Term> = claims
+            .filter_map(|claim| if let Claim::Never(bad) = claim { Some(*bad) } else { None })
+            .collect();
+        if bads.is_empty() {
+            return Ok(Err(Stopped::Declined("no engine checks justice properties".into())));
+        }
+        let model = Safety {
+            system: self.task.design().system.clone(),
+            bad: self.task.context.terms.or(bads.clone()),
+        };
+        let solved = solve(&model, &mut self.task.context, self.options, self.observer)?;
+        Ok(solved.map(|solved| self.settle_safety(members, &bads, &solved)))
+    }
+
+    fn settle_safety(&mut self, members: &[usize], bads: &[Term], solved: &Solved<Safety>) {
+        match &solved.outcome {
+            Outcome::Holds(invariant) => {
+                // Each property's invariant includes the others, which its proof may lean on.
+                let mut invariant = invariant.clone();
+                if members.len() > 1 {
+                    let any = self.task.context.terms.or(bads.iter().copied());
+                    invariant.conjuncts.push(self.task.context.terms.not(any));
+                }
+                let witness = Witness::Invariant(std::sync::Arc::new(invariant));
+                members
+                    .iter()
+                    .for_each(|&member| self.settle(member, solved, Some(witness.clone())));
+            }
+            Outcome::Violated(trace) => {
+                for (&member, length) in members.iter().zip(self.first_failures(trace, bads)) {
+                    if let Some(length) = length {
+                        let steps = trace.steps[..length].to_vec();
+                        self.settle(
+                            member,
+                            solved,
+                            Some(Witness::Trace(Trace {
+                                steps,
+                                initial: trace.initial.clone(),
+                                loop_start: None,
+                            })),
+                        );
+                    }
+                }
+            }
+            Outcome::Unknown(_) => unreachable!("a portfolio reports that as stopped"),
+        }
+    }
+
+    /// For each of `bads`, the length of the shortest part of a checked trace that reaches it.
+    fn first_failures(&self, trace: &Trace, bads: &[Term]) -> Vec<Option<usize>> {
+        if bads.len() == 1 {
+            return vec![Some(trace.steps.len())];
+        }
+        let mut lengths = vec![None; bads.len()];
+        let replayed =
+            trace.replay(&self.task.design().system, &self.task.context.terms, bads, |moment| {
+                for (length, _) in
+                    lengths.iter_mut().zip(moment.values).filter(|(_, bad)| bad.is_true())
+                {
+                    length.get_or_insert(moment.number + 1);
+                }
+            });
+        replayed.expect("the trace has been checked");
+        lengths
+    }
+
+    fn settle<M: quod_model::Model>(
+        &mut self,
+        member: usize,
+        solved: &Solved<M>,
+        witness: Option<Witness>,
+    ) {
+        self.answers[member].settle(solved, witness);
+        self.announce(member);
+    }
+
+    fn announce(&mut self, member: usize) {
+        self.answers[member].seconds = self.started.elapsed().as_secs_f64();
+        self.observer.answer(self.task, member, &self.answers[member]);
+    }
+}

@@ -1,0 +1,32 @@
+//! quod proves that a model cannot go wrong, or shows the run in which it does. Every answer is
+//! checked against the model before it is given.
+//!
+//! ```
+//! use quod::{Format, Options, Source, Task, Verdict};
+//!
+//! // A latch that starts false and flips, and the claim that it is never true.
+//! let source = Source::new("flip.aag", "aag 1 0 1 0 0 1\n2 3\n2\n");
+//! let mut task = Task::load(source, Format::Aiger, &[])?;
+//! let answers = task.check(&Options::default(), &mut ())?;
+//! assert_eq!(answers[0].verdict, Verdict::Violated);
+//! # Ok::<(), quod::Diagnostic>(())
+//! ```
+
+mod answer;
+mod format;
+mod goal;
+mod groups;
+mod options;
+mod portfolio;
+pub mod render;
+mod task;
+
+pub use answer::{Answer, Verdict, Witness};
+pub use format::Format;
+pub use goal::Goal;
+pub use options::{Isolation, Observer, Options};
+pub use portfolio::{Portfolio, Schedule, Stage, resident_bytes};
+pub use quod_base::{Budget, Diagnostic, Source, Stopped};
+pub use task::Task;
+pub use {quod_check as check, quod_engine as engine, quod_model as model};
+pub use {quod_smt as smt, quod_term as term, quod_transform as transform};

@@ -1,0 +1,7 @@
+//! The `quod` command.
+
+mod cli;
+
+fn main() {
+    cli::main()
+}

@@ -1,0 +1,55 @@
+//! Portfolios: several stages on one model, until one of them has a checked answer.
+
+mod attempt;
+mod in_process;
+mod plan;
+mod processes;
+mod worker;
+
+pub(crate) use attempt::Solved;
+pub use plan::{Portfolio, Schedule, Stage};
+pub use worker::resident_bytes;
+
+use crate::{Goal, Isolation, Observer, Options};
+use attempt::{Attempt, Failures};
+use quod_base::Stopped;
+use quod_model::Context;
+
+/// Runs the portfolio that `options` chooses on `model`, within the context's budget. The outer
+/// error says why the options cannot work.
+pub(crate) fn solve<M: Goal>(
+    model: &M,
+    context: &mut Context,
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<Result<Solved<M>, Stopped>, String> {
+    let portfolio = match &options.portfolio {
+        Some(portfolio) => portfolio.clone(),
+        None => Portfolio::built_in(model.portfolio(&context.terms))
+            .expect("goals name built-in portfolios"),
+    };
+    let (cache, mut attempts, mut refusal) = (M::Cache::default(), Vec::new(), None);
+    for mut stage in portfolio.stages {
+        stage.transform.splice(..0, options.transform.iter().cloned());
+        stage.solver = stage.solver.or_else(|| options.solver.clone());
+        match Attempt::new(model, stage, &context.terms, &cache) {
+            Ok(attempt) => attempts.push(attempt),
+            // A built-in portfolio goes on with the stages that suit the user's solver and transformations.
+            Err(why) if options.portfolio.is_none() => drop(refusal.get_or_insert(why)),
+            Err(why) => return Err(why),
+        }
+    }
+    if let Some(why) = refusal.filter(|_| attempts.is_empty()) {
+        return Err(why);
+    }
+    let mut failures = Failures::new(observer, attempts.len());
+    let solved = match options.isolation {
+        Isolation::InProcess => {
+            in_process::run(model, attempts, portfolio.schedule, context, &mut failures)
+        }
+        Isolation::Processes => {
+            processes::run(model, attempts, portfolio.schedule, context, options, &mut failures)
+        }
+    };
+    Ok(solved.ok_or_else(|| context.budget.poll().err().unwrap_or_else(|| failures.summary())))
+}

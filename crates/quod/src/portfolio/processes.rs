@@ -1,0 +1,215 @@
+//! A portfolio in worker processes.
+//!
+//! Each turn, the stages that have had the least time for their weight get the cores, and the
+//! others are paused (stride scheduling). A stage is forked when it first gets a turn, so an easy
+//! model pays for one worker only.
+
+use super::attempt::{Attempt, Failures, Solved};
+use super::worker::{Sender, Worker, resident_bytes};
+use crate::{Goal, Options, Schedule};
+use quod_base::Stopped;
+use quod_check::Accepted;
+use quod_model::{Context, Outcome};
+use quod_term::Pack;
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+/// Turns are short at first, for easy models, and then grow, to spare the processor's caches.
+const TURNS: std::ops::RangeInclusive<Duration> =
+    Duration::from_millis(10)..=Duration::from_millis(100);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// A stage that is checking its witness is very likely to win, so its weight grows by this factor.
+const CHECKING_BOOST: f64 = 50.0;
+
+#[derive(Serialize, Deserialize)]
+enum Message<T> {
+    Progress(String),
+    Checking,
+    Done(Result<(Pack<T>, Accepted), Stopped>),
+}
+
+struct Slot<M: Goal> {
+    attempt: Attempt<M>,
+    worker: Option<Worker>,
+    used: Duration,
+    /// The time used, divided by the weight. `None` until the stage joins the others.
+    pass: Option<f64>,
+    checking: bool,
+    status: String,
+}
+
+pub(super) fn run<M: Goal>(
+    model: &M,
+    attempts: Vec<Attempt<M>>,
+    schedule: Schedule,
+    context: &mut Context,
+    options: &Options,
+    failures: &mut Failures<'_>,
+) -> Option<Solved<M>> {
+    let slot = |attempt| Slot {
+        attempt,
+        worker: None,
+        used: Duration::ZERO,
+        pass: None,
+        checking: false,
+        status: String::new(),
+    };
+    let mut slots: Vec<Slot<M>> = attempts.into_iter().map(slot).collect();
+    let jobs = match schedule {
+        Schedule::Sequential => 1,
+        Schedule::Parallel => options
+            .jobs
+            .or_else(|| Some(std::thread::available_parallelism().ok()?.get()))
+            .unwrap_or(1)
+            .max(1),
+    };
+    let started = Instant::now();
+    while !slots.is_empty() && context.budget.poll().is_ok() {
+        let chosen = choose(&mut slots, schedule, jobs, started.elapsed());
+        for (position, slot) in slots.iter_mut().enumerate() {
+            slot.worker
+                .iter_mut()
+                .for_each(|worker| worker.set_paused(!chosen.contains(&position)));
+        }
+        // One new worker at a time: an answer that is on its way must not wait for more preparation.
+        let mut turn = (started.elapsed() / 10).clamp(*TURNS.start(), *TURNS.end());
+        let mut waiting = chosen
+            .into_iter()
+            .filter(|&position| slots[position].worker.is_none())
+            .collect::<Vec<_>>()
+            .into_iter();
+        if let Some(position) = waiting.next() {
+            if let Err(stopped) = slots[position].start(model, context) {
+                failures.record(&slots.remove(position).attempt.stage, stopped);
+                continue;
+            }
+            turn = if waiting.next().is_some() { *TURNS.start() } else { turn };
+        }
+
+        let turn_started = Instant::now();
+        let turn = context.budget.remaining().map_or(turn, |remaining| remaining.min(turn));
+        Worker::wait_for_any(slots.iter().filter_map(|slot| slot.worker.as_ref()), turn);
+        let (elapsed, heaviest) =
+            (turn_started.elapsed(), options.memory.and_then(|limit| over_limit(&slots, limit)));
+        for position in (0..slots.len()).rev() {
+            let end = slots[position].update(elapsed, context);
+            match end.or((heaviest == Some(position)).then_some(Err(Stopped::Memory))) {
+                Some(Ok(solved)) => return Some(solved),
+                Some(Err(stopped)) => {
+                    failures.record(&slots.remove(position).attempt.stage, stopped)
+                }
+                None => {}
+            }
+        }
+        let heard = slots.iter().filter(|slot| !slot.status.is_empty());
+        let status: Vec<String> =
+            heard.map(|slot| format!("{}: {}", slot.attempt.stage, slot.status)).collect();
+        failures.observer.progress(&status.join(" | "));
+    }
+    None
+}
+
+/// The positions of the stages that get the next turn.
+fn choose<M: Goal>(
+    slots: &mut [Slot<M>],
+    schedule: Schedule,
+    jobs: usize,
+    elapsed: Duration,
+) -> Vec<usize> {
+    if schedule == Schedule::Sequential {
+        return vec![0];
+    }
+    // A stage that joins late starts level with the others, and does not catch up at their cost.
+    let level = slots.iter().filter_map(|slot| slot.pass).reduce(f64::min).unwrap_or(0.0);
+    for slot in slots
+        .iter_mut()
+        .filter(|slot| slot.attempt.stage.after.unwrap_or(0.0) <= elapsed.as_secs_f64())
+    {
+        slot.pass.get_or_insert(level);
+    }
+    let mut order: Vec<usize> = (0..slots.len()).collect();
+    let rank = |position: usize| slots[position].pass.unwrap_or(f64::INFINITY);
+    order.sort_by(|&left, &right| rank(left).total_cmp(&rank(right)));
+    order.truncate(jobs);
+    order
+}
+
+/// The worker to give up, if all together hold more than `limit` bytes.
+fn over_limit<M: Goal>(slots: &[Slot<M>], limit: u64) -> Option<usize> {
+    let sizes: Vec<u64> =
+        slots.iter().map(|slot| slot.worker.as_ref().map_or(0, Worker::private_bytes)).collect();
+    (0..slots.len())
+        .max_by_key(|&position| sizes[position])
+        .filter(|_| resident_bytes("self") + sizes.iter().sum::<u64>() > limit)
+}
+
+impl<M: Goal> Slot<M> {
+    fn start(&mut self, model: &M, context: &mut Context) -> Result<(), Stopped> {
+        self.attempt.prepare(model, context)?;
+        let worker = Worker::fork(|sender| work(&mut self.attempt, model, context, sender));
+        self.worker = Some(
+            worker.map_err(|error| Stopped::Failed(format!("cannot start a worker: {error}")))?,
+        );
+        Ok(())
+    }
+
+    /// Accounts for a turn and reads the worker's messages. Gives the stage's result, if it has ended.
+    fn update(
+        &mut self,
+        elapsed: Duration,
+        context: &mut Context,
+    ) -> Option<Result<Solved<M>, Stopped>> {
+        let (worker, stage) = (self.worker.as_mut()?, &self.attempt.stage);
+        if !worker.is_paused() {
+            let weight =
+                stage.weight.unwrap_or(1.0) * if self.checking { CHECKING_BOOST } else { 1.0 };
+            self.used += elapsed;
+            self.pass = self.pass.map(|pass| pass + elapsed.as_secs_f64() / weight);
+        }
+        while let Some(message) = worker.receive::<Message<Outcome<M>>>() {
+            match message {
+                Message::Progress(status) => self.status = status,
+                Message::Checking => {
+                    (self.checking, self.status, self.pass) = (
+                        true,
+                        "checking".into(),
+                        self.pass.map(|pass| pass - elapsed.as_secs_f64()),
+                    )
+                }
+                Message::Done(result) => {
+                    let unpack = |(outcome, accepted): (Pack<_>, _)| Solved {
+                        outcome: outcome.unpack(&mut context.terms),
+                        accepted,
+                        stage: stage.to_string(),
+                    };
+                    return Some(result.map(unpack));
+                }
+            }
+        }
+        if worker.has_ended() {
+            return Some(Err(Stopped::Failed("the worker crashed or was killed".into())));
+        }
+        (!self.checking && self.used >= stage.limit()).then_some(Err(Stopped::Timeout))
+    }
+}
+
+/// What a worker does with its life.
+fn work<M: Goal>(attempt: &mut Attempt<M>, model: &M, context: &mut Context, sender: Sender) {
+    let (shared, sender) = (context.terms.count(), Rc::new(sender));
+    let send = move |message: Message<Outcome<M>>| sender.send(&message);
+    let (report, mut reported) = (send.clone(), Instant::now());
+    context.listener = Some(Box::new(move |status| {
+        if reported.elapsed() >= PROGRESS_INTERVAL {
+            reported = Instant::now();
+            report(Message::Progress(status.to_string()));
+        }
+    }));
+    let solved = attempt.search(model, context).and_then(|outcome| {
+        send(Message::Checking);
+        attempt.check(model, outcome, context)
+    });
+    send(Message::Done(
+        solved.map(|solved| (Pack::new(&context.terms, shared, solved.outcome), solved.accepted)),
+    ));
+}

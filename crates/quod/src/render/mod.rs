@@ -1,0 +1,45 @@
+//! Answers as people read them.
+
+mod trace;
+mod waveform;
+
+pub use waveform::waveform;
+
+use crate::{Answer, Task, Verdict, Witness};
+
+/// The verdict and how far it was checked, in one line, and a line for each note.
+pub fn headline(answer: &Answer) -> String {
+    let label = answer.label.as_ref().map(|label| format!(" ({label})")).unwrap_or_default();
+    let name = printable(&format!("{}{label}", answer.property));
+    let verdict = match answer.verdict {
+        Verdict::Holds => "holds",
+        Verdict::Violated => "violated",
+        Verdict::Unknown => {
+            return format!(
+                "{name}: unknown ({})\n",
+                answer.reason.as_deref().unwrap_or("not checked")
+            );
+        }
+    };
+    let mut details =
+        vec![if answer.checked { "checked".to_owned() } else { "not checked".to_owned() }];
+    details.extend(
+        (!answer.trusted.is_empty()).then(|| format!("trusting {}", answer.trusted.join(" and "))),
+    );
+    details.extend(answer.engine.clone());
+    let notes: String = answer.notes.iter().map(|note| format!("  note: {note}\n")).collect();
+    format!("{name}: {verdict} ({}, {:.2} s)\n{notes}", details.join(", "), answer.seconds)
+}
+
+/// The witness in the model's own names, as indented lines.
+pub fn evidence(task: &Task, answer: &Answer) -> String {
+    match &answer.witness {
+        Some(Witness::Trace(run)) => trace::text(task.design(), &task.context.terms, run),
+        Some(Witness::Invariant(_)) | None => String::new(),
+    }
+}
+
+/// Names come from the user's file, and must not drive the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

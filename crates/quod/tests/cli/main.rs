@@ -1,0 +1,7 @@
+//! The command line, as users run it.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod circuits;
+mod layers;

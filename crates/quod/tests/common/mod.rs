@@ -1,0 +1,76 @@
+//! Running the `quod` binary in a scratch folder.
+
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
+use std::path::PathBuf;
+use std::process::Command;
+use tempfile::TempDir;
+
+/// What a run of a program gave.
+#[derive(Debug)]
+pub struct Run {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+/// A folder for a test's files, in which programs run.
+pub struct Scratch(TempDir);
+
+/// The path of a file under `examples/`.
+pub fn example(name: &str) -> String {
+    format!("{}/../../examples/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+impl Scratch {
+    /// A folder that holds these files.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let scratch = Self(TempDir::new().unwrap());
+        files
+            .iter()
+            .for_each(|(name, content)| std::fs::write(scratch.path(name), content).unwrap());
+        scratch
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn run(&self, program: &str, arguments: &[&str]) -> Run {
+        let output = Command::new(program).args(arguments).current_dir(self.0.path()).output();
+        let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Run {
+            status: output.status.code().expect("no signal ended it"),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
+    }
+
+    pub fn quod(&self, arguments: &[&str]) -> Run {
+        self.run(env!("CARGO_BIN_EXE_quod"), arguments)
+    }
+
+    /// The verdicts of `quod check`, joined by commas. Each must be checked, and nothing may warn.
+    pub fn verdicts(&self, arguments: &[&str]) -> String {
+        let run = self.quod(&[&["check", "--json"], arguments].concat());
+        assert_eq!(run.err, "");
+        let json: serde_json::Value = serde_json::from_str(&run.out).unwrap();
+        let results = json["results"].as_array().unwrap();
+        assert!(
+            results
+                .iter()
+                .all(|result| result["checked"] == true || result["verdict"] == "unknown"),
+            "{json}"
+        );
+        results
+            .iter()
+            .map(|result| result["verdict"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(",")
+    }
+}

@@ -1,0 +1,1 @@
+//! The second tier: tests that run outside programs, which `.ci/run` installs.

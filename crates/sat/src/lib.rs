@@ -1,0 +1,13 @@
+//! And-inverter graphs and the SAT solvers that reason about them. This crate knows no model.
+
+mod aig;
+mod cadical;
+mod gate;
+mod literal;
+mod solver;
+
+pub use aig::Aig;
+pub use cadical::Cadical;
+pub use gate::Gate;
+pub use literal::Lit;
+pub use solver::AigSolver;

@@ -1,0 +1,27 @@
+//! Sorts, values and interned terms. Terms have SMT-LIB's meaning, except that division of numbers
+//! by zero is total here: see [`NumberOp`]. This crate knows no solver.
+//!
+//! Nothing here recurses over a term, so depth is no danger.
+
+mod array;
+mod bits;
+mod build;
+mod evaluate;
+mod op;
+mod pack;
+mod sort;
+mod store;
+mod value;
+mod walk;
+
+pub use array::ArrayValue;
+pub use bits::BitVector;
+pub use dashu_int::{IBig, UBig};
+pub use dashu_ratio::RBig;
+pub use evaluate::Evaluator;
+pub use op::{BitsOp, NumberOp, Op};
+pub use pack::{HasTerms, Pack};
+pub use sort::{ArraySort, MAX_WIDTH, Sort};
+pub use store::{SortError, Term, Terms};
+pub use value::Value;
+pub use walk::Substitution;

@@ -11,7 +11,7 @@ fn a_trace_shows_changes_by_name() {
     assert!(
         last.starts_with("  step 3:")
             && last.ends_with("b_has_waited = 3")
-            && !last.contains("grant_b"),
+            && run.out.matches("b_has_waited").count() == 4,
         "{last}"
     );
 }

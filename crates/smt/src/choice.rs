@@ -1,6 +1,8 @@
 //! Which solver to start.
 
-use crate::{BitSolver, Solver};
+use crate::backend::Driver;
+use crate::z3::Z3;
+use crate::{BitSolver, Blaster, Solver};
 use quod_base::Stopped;
 use quod_term::{Term, Terms};
 use std::str::FromStr;
@@ -8,20 +10,47 @@ use std::str::FromStr;
 /// The value of `--solver`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum SolverChoice {
-    /// The built-in solver that suits the formulas.
+    /// The bit-blaster for formulas that it handles, and Z3 for all others.
     #[default]
     Automatic,
     /// Our bit-blaster on CaDiCaL.
     Cadical,
+    /// The embedded Z3.
+    Z3,
 }
 
 impl SolverChoice {
-    /// A new solver for formulas that use the sorts and operators of `sample`.
-    pub fn start(&self, _terms: &Terms, _sample: &[Term]) -> Result<Box<dyn Solver>, Stopped> {
+    /// A new solver for formulas that use the sorts and operators of `sample`. With an empty
+    /// sample, they may use every sort in the store.
+    pub fn start(&self, terms: &Terms, sample: &[Term]) -> Result<Box<dyn Solver>, Stopped> {
+        Ok(match self {
+            Self::Cadical => Box::new(BitSolver::default()),
+            Self::Automatic if blastable(terms, sample) => Box::new(BitSolver::default()),
+            Self::Automatic | Self::Z3 => Box::new(Driver::new(Z3::new(&[])?)),
+        })
+    }
+
+    /// Does the part of [`Self::start`] that forked workers can inherit: loading Z3.
+    pub fn prepare(&self, terms: &Terms, sample: &[Term]) -> Result<(), Stopped> {
         match self {
-            Self::Automatic | Self::Cadical => Ok(Box::new(BitSolver::default())),
+            Self::Automatic if !blastable(terms, sample) => Z3::load(),
+            Self::Z3 => Z3::load(),
+            _ => Ok(()),
         }
     }
+
+    /// Whether this choice leaves formulas of finite sorts to the bit-blaster.
+    pub fn blasts(&self) -> bool {
+        matches!(self, Self::Automatic | Self::Cadical)
+    }
+}
+
+fn blastable(terms: &Terms, sample: &[Term]) -> bool {
+    let handles = |term: &Term| Blaster::handles(terms.sort(*term));
+    terms.all_sorts(Blaster::handles)
+        || !sample.is_empty()
+            && sample.iter().all(handles)
+            && terms.subterms(sample.iter().copied()).iter().all(handles)
 }
 
 impl FromStr for SolverChoice {
@@ -31,7 +60,8 @@ impl FromStr for SolverChoice {
         match name {
             "auto" => Ok(Self::Automatic),
             "cadical" => Ok(Self::Cadical),
-            _ => Err(format!("unknown solver `{name}`; the solvers are auto and cadical")),
+            "z3" => Ok(Self::Z3),
+            _ => Err(format!("unknown solver `{name}`; the solvers are auto, cadical and z3")),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Solvers over terms, behind one interface. This crate knows no model.
 
 mod arithmetic;
+mod backend;
 mod bit_solver;
 mod blast;
 mod choice;
+mod z3;
 
 pub use bit_solver::BitSolver;
 pub use blast::Blaster;

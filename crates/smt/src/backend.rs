@@ -2,6 +2,7 @@
 //! values of variables; [`Driver`] makes a whole [`Solver`] of that.
 
 use crate::Solver;
+use crate::total::Total;
 use quod_base::{Budget, Map, OrderedMap, Set, Stopped};
 use quod_term::{Op, Sort, Term, Terms, Value};
 
@@ -30,6 +31,7 @@ pub(crate) trait Backend {
 
 pub(crate) struct Driver<B> {
     backend: B,
+    total: Total,
     /// For each formula that has been assumed, a variable that implies it.
     proxies: OrderedMap<Term, Term>,
     /// How many proxies there were when each open scope began.
@@ -44,6 +46,7 @@ impl<B: Backend> Driver<B> {
     pub fn new(backend: B) -> Self {
         Self {
             backend,
+            total: Total::default(),
             proxies: OrderedMap::default(),
             scopes: Vec::new(),
             assumed: Vec::new(),
@@ -61,7 +64,7 @@ impl<B: Backend> Driver<B> {
         }
         let proxy = terms.variable("assumed", Sort::Bool);
         let meaning = terms.implies(proxy, formula);
-        self.backend.assert(terms, meaning)?;
+        self.assert(terms, meaning)?;
         self.proxies.insert(formula, proxy);
         Ok(proxy)
     }
@@ -69,6 +72,7 @@ impl<B: Backend> Driver<B> {
 
 impl<B: Backend> Solver for Driver<B> {
     fn assert(&mut self, terms: &mut Terms, formula: Term) -> Result<(), Stopped> {
+        let formula = self.total.apply(terms, formula);
         if formula == Term::TRUE { Ok(()) } else { self.backend.assert(terms, formula) }
     }
 
@@ -127,6 +131,7 @@ impl<B: Backend> Solver for Driver<B> {
 
     fn pop(&mut self) -> Result<(), Stopped> {
         self.proxies.truncate(self.scopes.pop().expect("an open scope"));
+        self.total = Total::default();
         self.backend.pop()
     }
 }

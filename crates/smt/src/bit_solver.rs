@@ -71,6 +71,9 @@ impl Solver for BitSolver {
             literals.extend(&cube);
             self.assumed.push((assumption, cube));
         }
+        for condition in std::mem::take(&mut self.blaster.conditions) {
+            self.solver.add_clause(&self.blaster.aig, &[condition]);
+        }
         self.solver.solve(&self.blaster.aig, &literals, budget)
     }
 

@@ -1,9 +1,10 @@
 //! Bit-blasting: terms of finite sorts become gates. Arrays are laid out element by element.
 
 use crate::arithmetic::{self as word, sign};
+use crate::float;
 use quod_base::{Budget, Map, Stopped};
 use quod_sat::{Aig, Lit};
-use quod_term::{BitsOp, Op, Sort, Term, Terms};
+use quod_term::{BitsOp, FloatOp, Op, Sort, Term, Terms};
 use std::ops::Range;
 
 /// The most bits that one term may have.
@@ -16,6 +17,9 @@ const MAX_SIZE: usize = 1 << 26;
 pub struct Blaster {
     /// The gates built so far. Each variable met has become inputs.
     pub aig: Aig,
+    /// What those inputs must satisfy to encode values: a NaN has only one encoding. Whoever uses
+    /// the gates must demand these.
+    pub conditions: Vec<Lit>,
     budget: Budget,
     places: Map<Term, Range<u32>>,
     bits: Vec<Lit>,
@@ -90,7 +94,7 @@ impl Blaster {
                 "values of sort {sort} cannot be turned into bits"
             )));
         };
-        if self.aig.count().max(self.bits.len()) + gate_estimate(terms.op(term), width) > MAX_SIZE {
+        if self.aig.count().max(self.bits.len()) + gate_estimate(terms, term, width) > MAX_SIZE {
             return Err(Stopped::Declined(format!(
                 "turning the model into bits needs over {MAX_SIZE} gates"
             )));
@@ -101,7 +105,11 @@ impl Blaster {
             .collect();
         let aig = &mut self.aig;
         Ok(match terms.op(term) {
-            Op::Variable(_) => (0..width).map(|_| aig.input()).collect(),
+            Op::Variable(_) => {
+                let bits: Vec<Lit> = (0..width).map(|_| aig.input()).collect();
+                self.conditions.extend(float::conditions(aig, sort, &bits));
+                bits
+            }
             Op::Constant(_) => terms
                 .value(term)
                 .expect("a constant")
@@ -115,6 +123,9 @@ impl Blaster {
             Op::Equal => vec![word::equal(aig, arguments[0], arguments[1])],
             Op::Ite => word::choose(aig, arguments[0][0], arguments[1], arguments[2]),
             Op::Bits(op) => operation(aig, op, arguments[0], arguments[arguments.len() - 1]),
+            Op::Float(op) => {
+                float::operation(aig, op, terms.sort(terms.arguments(term)[0]), &arguments)
+            }
             Op::Select => word::select(aig, arguments[0], arguments[1]),
             Op::Store => word::store(aig, arguments[0], arguments[1], arguments[2], Lit::TRUE),
             Op::Fill => arguments[1].repeat(width / arguments[1].len()),
@@ -124,9 +135,12 @@ impl Blaster {
 }
 
 /// Roughly the gates of the operators that are not linear in their width.
-fn gate_estimate(op: Op, width: usize) -> usize {
+fn gate_estimate(terms: &Terms, term: Term, width: usize) -> usize {
     use BitsOp::*;
-    match op {
+    match terms.op(term) {
+        Op::Float(FloatOp::Remainder) if let Sort::Float(format) = terms.sort(term) => {
+            (20 * width) << format.exponent()
+        }
         Op::Bits(
             Multiply | UnsignedDivide | UnsignedRemainder | SignedDivide | SignedRemainder
             | SignedModulo,

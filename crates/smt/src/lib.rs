@@ -5,6 +5,8 @@ mod backend;
 mod bit_solver;
 mod blast;
 mod choice;
+mod float;
+mod total;
 mod z3;
 
 pub use bit_solver::BitSolver;

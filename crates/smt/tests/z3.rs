@@ -4,12 +4,24 @@ mod conformance;
 
 use quod_base::{Budget, Stopped};
 use quod_smt::SolverChoice;
-use quod_term::{NumberOp, Sort, Terms, Value};
+use quod_term::{FloatOp, FloatSort, NumberOp, Rounding, Sort, Terms, Value};
 
 #[test]
 fn every_operator_agrees_with_the_evaluator() -> Result<(), Stopped> {
     let cases = [conformance::numbers(), conformance::bit_vectors(), conformance::arrays()];
     conformance::agrees_with_the_evaluator(&SolverChoice::Z3, &cases.concat(), 20)
+}
+
+#[test]
+fn floats_agree_with_the_evaluator() -> Result<(), Stopped> {
+    let [format, other] = [(3, 4), (4, 6)].map(|(a, b)| FloatSort::new(a, b).unwrap());
+    let mut cases = conformance::floats(format, other, Rounding::NearestEven);
+    cases.extend(
+        Rounding::ALL
+            .map(|rounding| (FloatOp::Convert(format, rounding).into(), vec![Sort::Float(other)])),
+    );
+    cases.push((FloatOp::ToReal.into(), vec![Sort::Float(format)]));
+    conformance::agrees_with_the_evaluator(&SolverChoice::Z3, &cases, 12)
 }
 
 #[test]

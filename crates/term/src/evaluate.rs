@@ -16,6 +16,7 @@ impl Op {
             Self::Ite => argument(if argument(0).is_true() { 1 } else { 2 }).clone(),
             Self::Number(op) => op.evaluate(count, &argument),
             Self::Bits(op) => op.evaluate(argument(0), argument(count - 1)),
+            Self::Float(op) => op.evaluate(&argument),
             Self::Select => argument(0).as_array().get(argument(1)).clone(),
             Self::Store => argument(0).as_array().with(argument(1), argument(2)).into(),
             Self::Fill => {

@@ -1,6 +1,6 @@
 //! The operators of terms, and the sorts that each takes and gives.
 
-use crate::{MAX_WIDTH, Sort};
+use crate::{FloatOp, MAX_WIDTH, Sort};
 use serde::{Deserialize, Serialize};
 
 /// What a term computes from its arguments.
@@ -24,6 +24,8 @@ pub enum Op {
     Number(NumberOp),
     /// An operation on bit-vectors.
     Bits(BitsOp),
+    /// An operation on floats.
+    Float(FloatOp),
     /// The element of an array at an index.
     Select,
     /// An array with one element replaced: array, index, element.
@@ -127,6 +129,12 @@ impl From<BitsOp> for Op {
     }
 }
 
+impl From<FloatOp> for Op {
+    fn from(op: FloatOp) -> Self {
+        Self::Float(op)
+    }
+}
+
 impl Op {
     /// The sort of the result, or `None` if the operator does not take these sorts.
     pub(crate) fn result(self, sorts: &[Sort]) -> Option<Sort> {
@@ -139,6 +147,7 @@ impl Op {
             (Self::Ite, [Sort::Bool, then, otherwise]) if then == otherwise => Some(*then),
             (Self::Number(op), _) => op.result(sorts),
             (Self::Bits(op), _) => op.result(sorts),
+            (Self::Float(op), _) => op.result(sorts),
             (Self::Select, [Sort::Array(array), index]) if array.index() == *index => {
                 Some(array.element())
             }

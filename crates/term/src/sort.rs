@@ -1,5 +1,6 @@
 //! The types of terms.
 
+use crate::FloatSort;
 use quod_base::Set;
 use serde::{Deserialize, Deserializer, Serialize};
 use std::fmt;
@@ -19,6 +20,8 @@ pub enum Sort {
     Real,
     /// A bit-vector of this width, at least 1.
     Bits(u32),
+    /// An IEEE 754 float.
+    Float(FloatSort),
     /// A total map.
     Array(ArraySort),
 }
@@ -73,6 +76,9 @@ impl Sort {
             Self::Bool => Some(1),
             Self::Int | Self::Real => None,
             Self::Bits(width) => Some(width.into()),
+            Self::Float(format) => Some(format.width().into()),
+            // NaN has many encodings, so floats do not number the elements.
+            Self::Array(array) if array.index().has_floats() => None,
             Self::Array(array) => {
                 array.index().value_count()?.checked_mul(array.element().bit_count()?)
             }
@@ -81,13 +87,29 @@ impl Sort {
 
     /// How many values the sort has, if it is finite and the number fits.
     pub fn value_count(self) -> Option<u64> {
-        1u64.checked_shl(self.bit_count()?.try_into().ok()?)
+        let encodings = 1u64.checked_shl(self.bit_count()?.try_into().ok()?)?;
+        match self {
+            Self::Float(format) => Some(encodings - (1 << format.significand()) + 3),
+            Self::Array(array) => {
+                let indices = array.index().value_count()?.try_into().ok()?;
+                array.element().value_count()?.checked_pow(indices)
+            }
+            _ => Some(encodings),
+        }
+    }
+
+    /// Whether this is a float, or an array with floats in it.
+    pub fn has_floats(self) -> bool {
+        match self {
+            Self::Array(array) => array.index().has_floats() || array.element().has_floats(),
+            _ => matches!(self, Self::Float(_)),
+        }
     }
 
     /// Whether the sort has finitely many values.
     pub fn is_finite(self) -> bool {
         match self {
-            Self::Bool | Self::Bits(_) => true,
+            Self::Bool | Self::Bits(_) | Self::Float(_) => true,
             Self::Int | Self::Real => false,
             Self::Array(array) => array.index().is_finite() && array.element().is_finite(),
         }
@@ -102,6 +124,9 @@ impl fmt::Display for Sort {
             Self::Int => out.write_str("Int"),
             Self::Real => out.write_str("Real"),
             Self::Bits(width) => write!(out, "(_ BitVec {width})"),
+            Self::Float(format) => {
+                write!(out, "(_ FloatingPoint {} {})", format.exponent(), format.significand())
+            }
             Self::Array(array) => write!(out, "(Array {} {})", array.index(), array.element()),
         }
     }

@@ -1,6 +1,6 @@
 //! The values that terms take.
 
-use crate::{ArrayValue, BitVector, IBig, RBig, Sort};
+use crate::{ArrayValue, BitVector, FloatValue, IBig, RBig, Sort};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
@@ -16,6 +16,8 @@ pub enum Value {
     Real(Arc<RBig>),
     /// A bit-vector.
     Bits(BitVector),
+    /// A float.
+    Float(FloatValue),
     /// An array.
     Array(Arc<ArrayValue>),
 }
@@ -43,6 +45,7 @@ impl Value {
             Sort::Int => Self::int(0),
             Sort::Real => Self::real(0),
             Sort::Bits(width) => Self::bits(width, 0),
+            Sort::Float(format) => Self::Float(FloatValue::zero(format, false)),
             Sort::Array(array) => ArrayValue::new(array, Self::zero(array.element()), []).into(),
         }
     }
@@ -53,6 +56,10 @@ impl Value {
         match sort {
             Sort::Bool => Self::Bool(bits[0]),
             Sort::Bits(_) => Self::Bits(BitVector::from_bits(bits.iter().copied())),
+            Sort::Float(format) => {
+                let encoding = BitVector::from_bits(bits.iter().copied());
+                Self::Float(FloatValue::from_bits(format, encoding.unsigned()))
+            }
             Sort::Array(array) => {
                 let width = array.element().bit_count().expect("a finite sort") as usize;
                 let elements =
@@ -69,6 +76,7 @@ impl Value {
         match self {
             Self::Bool(truth) => vec![*truth],
             Self::Bits(vector) => vector.bits().collect(),
+            Self::Float(float) => float.to_bits().bits().collect(),
             Self::Array(array) => Self::all(array.sort().index())
                 .flat_map(|index| array.get(&index).to_bits())
                 .collect(),
@@ -78,10 +86,11 @@ impl Value {
 
     /// Every value of a small finite `sort`, counting up from zero.
     pub fn all(sort: Sort) -> impl Iterator<Item = Self> {
-        let count = sort.value_count().expect("a small finite sort");
-        (0..count).map(move |number| {
-            let bits: Vec<bool> = (0..count.ilog2()).map(|bit| number >> bit & 1 == 1).collect();
-            Self::from_bits(sort, &bits)
+        let width = sort.bit_count().filter(|&width| width < 64).expect("a small finite sort");
+        (0..1u64 << width).filter_map(move |number| {
+            let bits: Vec<bool> = (0..width).map(|bit| number >> bit & 1 == 1).collect();
+            let value = Self::from_bits(sort, &bits);
+            (!sort.has_floats() || value.to_bits() == bits).then_some(value)
         })
     }
 
@@ -92,6 +101,7 @@ impl Value {
             Self::Int(_) => Sort::Int,
             Self::Real(_) => Sort::Real,
             Self::Bits(vector) => Sort::Bits(vector.width()),
+            Self::Float(float) => Sort::Float(float.sort()),
             Self::Array(array) => Sort::Array(array.sort()),
         }
     }
@@ -122,6 +132,12 @@ impl Value {
         vector
     }
 
+    /// The float. Panics on any other sort.
+    pub fn as_float(&self) -> &FloatValue {
+        let Self::Float(float) = self else { panic!("{self} is not a float") };
+        float
+    }
+
     /// The array. Panics on any other sort.
     pub fn as_array(&self) -> &ArrayValue {
         let Self::Array(array) = self else { panic!("{self} is not an array") };
@@ -144,6 +160,7 @@ impl fmt::Display for Value {
             Self::Real(number) => number.fmt(out),
             Self::Bits(vector) if vector.width() <= 16 => vector.unsigned().fmt(out),
             Self::Bits(vector) => write!(out, "{:#x}", vector.unsigned()),
+            Self::Float(float) => float.fmt(out),
             Self::Array(array) => {
                 out.write_str("[")?;
                 for (index, element) in array.entries() {

@@ -12,7 +12,7 @@ use quod_model::{
 };
 use quod_sat::Lit;
 use quod_smt::Blaster;
-use quod_term::{Op, Sort, Substitution, Term, Terms, Value};
+use quod_term::{FloatOp, Op, Sort, Substitution, Term, Terms, Value};
 
 /// Bit-blasts the variables that the property, the guards and the constraints depend on.
 pub struct Blast;
@@ -80,6 +80,7 @@ impl Transform<Safety> for Blast {
             }
         }
         let is_enabled = bits(relation.enabled)[0];
+        circuit.constraints.extend(blaster.conditions);
         circuit.aig = blaster.aig;
         at_first.extend(
             equal_at_first.into_iter().map(|(state, start)| !circuit.aig.xor(state, start)),
@@ -214,6 +215,10 @@ fn bit_of(terms: &mut Terms, word: Term, position: u64) -> Term {
     match terms.sort(word) {
         Sort::Bool => word,
         Sort::Bits(_) => terms.bit(word, position as u32),
+        Sort::Float(_) => {
+            let encoding = terms.apply(FloatOp::ToBits, &[word]);
+            terms.bit(encoding, position as u32)
+        }
         Sort::Array(array) => {
             let [index_bits, width] =
                 [array.index(), array.element()].map(|sort| sort.bit_count().expect("blasted"));

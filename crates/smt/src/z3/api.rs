@@ -15,6 +15,7 @@ pub type Handle = *mut c_void;
 pub type Text = *const c_char;
 pub type Unary = unsafe extern "C" fn(Handle, Handle) -> Handle;
 pub type Binary = unsafe extern "C" fn(Handle, Handle, Handle) -> Handle;
+pub type Ternary = unsafe extern "C" fn(Handle, Handle, Handle, Handle) -> Handle;
 pub type Variadic = unsafe extern "C" fn(Handle, c_uint, *const Handle) -> Handle;
 
 macro_rules! functions {
@@ -65,7 +66,16 @@ functions! {
     mk_zero_ext mk_sign_ext mk_int2bv: unsafe extern "C" fn(Handle, c_uint, Handle) -> Handle;
     mk_extract: unsafe extern "C" fn(Handle, c_uint, c_uint, Handle) -> Handle;
     mk_bv2int: unsafe extern "C" fn(Handle, Handle, bool) -> Handle;
-    mk_ite mk_store: unsafe extern "C" fn(Handle, Handle, Handle, Handle) -> Handle;
+    mk_ite mk_store mk_fpa_add mk_fpa_sub mk_fpa_mul mk_fpa_div mk_fpa_to_fp_float mk_fpa_to_fp_real
+    mk_fpa_to_fp_signed mk_fpa_to_fp_unsigned: Ternary;
+    mk_fpa_sort: unsafe extern "C" fn(Handle, c_uint, c_uint) -> Handle;
+    mk_fpa_rne mk_fpa_rna mk_fpa_rtp mk_fpa_rtn mk_fpa_rtz: unsafe extern "C" fn(Handle) -> Handle;
+    mk_fpa_fma: unsafe extern "C" fn(Handle, Handle, Handle, Handle, Handle) -> Handle;
+    mk_fpa_to_sbv mk_fpa_to_ubv: unsafe extern "C" fn(Handle, Handle, Handle, c_uint) -> Handle;
+    mk_fpa_neg mk_fpa_abs mk_fpa_is_nan mk_fpa_is_infinite mk_fpa_is_zero mk_fpa_is_normal
+    mk_fpa_is_subnormal mk_fpa_is_negative mk_fpa_is_positive mk_fpa_to_real mk_fpa_to_ieee_bv: Unary;
+    mk_fpa_sqrt mk_fpa_rem mk_fpa_round_to_integral mk_fpa_eq mk_fpa_lt mk_fpa_leq mk_fpa_to_fp_bv:
+        Binary;
     mk_and mk_or mk_add mk_mul: Variadic;
     solver_get_model solver_get_unsat_core get_app_decl get_decl_name mk_not mk_int2real mk_real2int
     mk_bvnot mk_bvneg: Unary;

@@ -6,6 +6,7 @@
 mod alarm;
 mod api;
 mod context;
+mod float;
 mod library;
 mod model;
 mod translate;

@@ -4,7 +4,7 @@ use super::api::Handle;
 use super::context::{Context, call};
 use super::translate::Translator;
 use quod_base::Stopped;
-use quod_term::{ArraySort, ArrayValue, RBig, Sort, Value};
+use quod_term::{ArraySort, ArrayValue, FloatSort, FloatValue, RBig, Sort, Value};
 use std::ptr::null_mut;
 use std::rc::Rc;
 
@@ -46,6 +46,7 @@ impl Model {
             Sort::Int => Value::Int(self.number(expression)?.floor()),
             Sort::Real => Value::real(self.number(expression)?),
             Sort::Bits(width) => Value::bits(width, self.number(expression)?.floor()),
+            Sort::Float(format) => Value::Float(self.float(expression, format)?),
             Sort::Array(array) => self.array(expression, array)?.into(),
         })
     }
@@ -63,6 +64,16 @@ impl Model {
         }
         let text = context.text(call!(context, get_numeral_string, expression));
         text.parse().map_err(|_| inexact(&format!("the number `{text}`")))
+    }
+
+    fn float(&self, expression: Handle, format: FloatSort) -> Result<FloatValue, Stopped> {
+        let (api, mut translator) = (self.context.api, Translator::new(self.context.clone()));
+        if self.value(translator.unary(api.mk_fpa_is_nan, expression)?, Sort::Bool)?.is_true() {
+            return Ok(FloatValue::nan(format));
+        }
+        let encoding = translator.unary(api.mk_fpa_to_ieee_bv, expression)?;
+        let encoding = self.value(encoding, Sort::Bits(format.width()))?;
+        Ok(FloatValue::from_bits(format, encoding.as_bits().unsigned()))
     }
 
     fn operator(&self, expression: Handle) -> String {

@@ -83,6 +83,9 @@ impl Translator {
             Sort::Int => call!(self.context, mk_int_sort),
             Sort::Real => call!(self.context, mk_real_sort),
             Sort::Bits(width) => call!(self.context, mk_bv_sort, width),
+            Sort::Float(format) => {
+                call!(self.context, mk_fpa_sort, format.exponent(), format.significand())
+            }
             Sort::Array(array) => {
                 let (index, element) = (self.sort(array.index())?, self.sort(array.element())?);
                 call!(self.context, mk_array_sort, index, element)
@@ -100,6 +103,11 @@ impl Translator {
             Value::Int(number) => number.to_string(),
             Value::Real(number) => format!("{}/{}", number.numerator(), number.denominator()),
             Value::Bits(vector) => vector.unsigned().to_string(),
+            Value::Float(float) => {
+                let arguments =
+                    [self.value(&Value::Bits(float.to_bits()))?, self.sort(value.sort())?];
+                return self.binary(self.context.api.mk_fpa_to_fp_bv, &arguments);
+            }
             Value::Array(array) => {
                 let arguments = [self.sort(array.sort().index())?, self.value(array.default())?];
                 let mut result = self.binary(self.context.api.mk_const_array, &arguments)?;
@@ -131,6 +139,7 @@ impl Translator {
             Op::Ite => self.ite(arguments),
             Op::Number(op) => self.number(terms, term, op, arguments),
             Op::Bits(op) => self.bits(op, arguments),
+            Op::Float(op) => self.float(terms, term, op, arguments),
             Op::Select => self.binary(api.mk_select, arguments),
             Op::Store => self.store(arguments),
             Op::Fill => {

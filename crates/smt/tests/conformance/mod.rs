@@ -1,8 +1,13 @@
 //! What every solver must do. The tests of outside solvers include this file too.
 
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
 use quod_base::{Budget, Stopped};
 use quod_smt::SolverChoice;
-use quod_term::{ArrayValue, BitsOp, IBig, NumberOp, Op, RBig, Sort, Term, Terms, Value};
+use quod_term::{
+    ArrayValue, BitsOp, FloatOp, FloatSort, FloatValue, IBig, NumberOp, Op, RBig, Rounding, Sort,
+    Term, Terms, Value,
+};
 use std::time::Duration;
 
 /// Each operator of `cases`, on random arguments, has the evaluator's result and no other.
@@ -42,7 +47,7 @@ pub fn agrees_with_the_evaluator(
     Ok(())
 }
 
-fn value(random: &mut fastrand::Rng, sort: Sort) -> Value {
+pub fn value(random: &mut fastrand::Rng, sort: Sort) -> Value {
     match sort {
         Sort::Bool => Value::Bool(random.bool()),
         Sort::Int if random.u8(..8) == 0 => Value::int(IBig::from(random.i64(..)) << 20),
@@ -50,6 +55,15 @@ fn value(random: &mut fastrand::Rng, sort: Sort) -> Value {
         Sort::Real => Value::real(RBig::from(random.i8(-3..4)) / RBig::from(random.i8(1..4))),
         Sort::Bits(width) if random.bool() => Value::bits(width, random.i8(-1..3)),
         Sort::Bits(width) => Value::bits(width, random.u128(..)),
+        Sort::Float(format) => Value::Float(match random.u8(..12) {
+            0 => FloatValue::zero(format, random.bool()),
+            1 => FloatValue::infinity(format, random.bool()),
+            2 => FloatValue::nan(format),
+            3..6 => {
+                FloatValue::round(format, Rounding::Up, &value(random, Sort::Real).to_rational())
+            }
+            _ => FloatValue::from_bits(format, &random.u128(..).into()),
+        }),
         Sort::Array(array) => {
             let entries: Vec<_> = (0..random.u8(..3))
                 .map(|_| (value(random, array.index()), value(random, array.element())))
@@ -84,6 +98,28 @@ pub fn bit_vectors() -> Vec<(Op, Vec<Sort>)> {
     let binary = division.into_iter().chain(shifts).chain(others);
     let cases = unary.into_iter().map(|op| (op, 1)).chain(binary.map(|op| (op, 2)));
     cases.map(|(op, count)| (op.into(), vec![Sort::Bits(4); count])).collect()
+}
+
+/// The operations on floats of `format`, with conversions to `other`; none that needs a real.
+pub fn floats(format: FloatSort, other: FloatSort, rounding: Rounding) -> Vec<(Op, Vec<Sort>)> {
+    use FloatOp::*;
+    let float = Sort::Float(format);
+    let tests = [IsNan, IsInfinite, IsZero, IsNormal, IsSubnormal, IsNegative, IsPositive];
+    let conversions =
+        [ToBits, Convert(other, rounding), ToSigned(3, rounding), ToUnsigned(9, rounding)];
+    let unary = [Negate, Absolute, SquareRoot(rounding), RoundToIntegral(rounding)];
+    let arithmetic = [Add, Subtract, Multiply, Divide].map(|op| op(rounding));
+    let mut cases = vec![
+        (MultiplyAdd(rounding), vec![float; 3]),
+        (FromBits(format), vec![Sort::Bits(format.width())]),
+        (FromSigned(format, rounding), vec![Sort::Bits(7)]),
+        (FromUnsigned(format, rounding), vec![Sort::Bits(7)]),
+    ];
+    cases.extend(tests.into_iter().chain(conversions).chain(unary).map(|op| (op, vec![float])));
+    let binary = arithmetic.into_iter().chain([Remainder, Equal, Less, LessEqual]);
+    cases.extend(binary.map(|op| (op, vec![float; 2])));
+    let cases = cases.into_iter().map(|(op, sorts)| (op.into(), sorts));
+    cases.chain([(Op::Equal, vec![float; 2])]).collect()
 }
 
 pub fn arrays() -> Vec<(Op, Vec<Sort>)> {

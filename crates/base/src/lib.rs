@@ -1,11 +1,15 @@
-//! What every part of quod needs: messages about input, limits on work, and collections.
+//! What every part of quod needs: messages about input, lexing and parsing, limits on work, and collections.
 
 mod budget;
 mod diagnostic;
+mod precedence;
+mod tokens;
 
 pub use budget::{Budget, Stopped};
 pub use diagnostic::{Diagnostic, Source};
+pub use precedence::{Grammar, Grouping};
 pub use rustc_hash::FxBuildHasher as Hasher;
+pub use tokens::{Lexicon, Span, Token, TokenKind, Tokens};
 
 /// A hash map without a random seed, so that runs repeat.
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;

@@ -109,7 +109,10 @@ pub fn lower<'a>(
             claim,
         });
     }
-    Ok((Design { system: Arc::new(system), properties, signals: shown }, signals))
+    Ok((
+        Design { system: Arc::new(system), properties, signals: shown, ..Design::default() },
+        signals,
+    ))
 }
 
 impl Signals<'_> {

@@ -82,7 +82,11 @@ pub fn read(source: &Source, terms: &mut Terms) -> Result<Btor2, Diagnostic> {
             .error(states[position].init_offset, "this initial value depends on its own state"));
     }
     system.actions.push(Action { label: String::new(), guard: Term::TRUE, updates });
-    Ok(Btor2 { design: Design { system: Arc::new(system), properties, signals }, inputs, free })
+    Ok(Btor2 {
+        design: Design { system: Arc::new(system), properties, signals, ..Design::default() },
+        inputs,
+        free,
+    })
 }
 
 fn vector_sort(width: u32) -> Sort {

@@ -1,7 +1,8 @@
 //! What a front end makes of a file: a system, and the claims about it.
 
-use crate::System;
-use quod_term::Term;
+use crate::{Formula, System};
+use quod_base::Map;
+use quod_term::{Sort, Term, Value};
 use std::sync::Arc;
 
 /// What a property says.
@@ -11,6 +12,8 @@ pub enum Claim {
     Never(Term),
     /// No fair infinite run makes each of these formulas true infinitely often.
     Justice(Vec<Term>),
+    /// Every fair infinite run satisfies this formula.
+    Temporal(Formula),
 }
 
 /// A named claim.
@@ -25,7 +28,7 @@ pub struct Property {
 }
 
 /// A system with its properties, in source order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Design {
     /// The system.
     pub system: Arc<System>,
@@ -33,4 +36,106 @@ pub struct Design {
     pub properties: Vec<Property>,
     /// What a trace shows, by the user's names: inputs, variables and named expressions.
     pub signals: Vec<(String, Term)>,
+    /// How the source writes the values of those variables that are not plain.
+    pub notations: Map<Term, Notation>,
+    /// For each action of a lowered program, the statements that it may run, in order.
+    pub passages: Vec<Vec<Passage>>,
+}
+
+/// A statement inside a large step.
+#[derive(Clone, Debug)]
+pub struct Passage {
+    /// Whether the step that leaves a moment runs the statement.
+    pub taken: Term,
+    /// Its line.
+    pub line: usize,
+    /// The name of the location before it, if that has one.
+    pub place: Option<String>,
+}
+
+/// A type whose values are names. Each is held as a bit-vector: its position in the list.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Enumeration {
+    /// The type's name.
+    pub name: String,
+    /// Its values.
+    pub literals: Vec<String>,
+}
+
+impl Enumeration {
+    fn width(&self) -> u32 {
+        self.literals.len().next_power_of_two().ilog2().max(1)
+    }
+
+    /// The sort that holds the values.
+    pub fn sort(&self) -> Sort {
+        Sort::Bits(self.width())
+    }
+
+    /// The value of the literal at `position`.
+    pub fn value(&self, position: usize) -> Value {
+        Value::bits(self.width(), position)
+    }
+
+    /// Whether every value of the sort is a literal.
+    pub fn fills_its_sort(&self) -> bool {
+        self.literals.len() == 1 << self.width()
+    }
+}
+
+/// What a type has beyond its sort.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Notation {
+    /// Nothing.
+    #[default]
+    Plain,
+    /// Names for its values.
+    Literals(Arc<Enumeration>),
+    /// The notations of an array's indices and elements, of which one is not plain.
+    Array(Arc<(Notation, Notation)>),
+}
+
+impl Notation {
+    /// The notation of an array.
+    pub fn array(index: Self, element: Self) -> Self {
+        match (index, element) {
+            (Self::Plain, Self::Plain) => Self::Plain,
+            parts => Self::Array(Arc::new(parts)),
+        }
+    }
+
+    /// The notations of an array's indices and elements.
+    pub fn parts(&self) -> (&Self, &Self) {
+        match self {
+            Self::Array(parts) => (&parts.0, &parts.1),
+            Self::Plain | Self::Literals(_) => (&Self::Plain, &Self::Plain),
+        }
+    }
+
+    /// `value` as the source would write it.
+    pub fn show(&self, value: &Value) -> String {
+        match (self, value) {
+            (Self::Literals(enumeration), Value::Bits(vector)) => {
+                usize::try_from(vector.unsigned())
+                    .ok()
+                    .and_then(|position| enumeration.literals.get(position).cloned())
+                    .unwrap_or_else(|| value.to_string())
+            }
+            (Self::Array(parts), Value::Array(array)) => {
+                let entry = |(index, element)| {
+                    format!("{}: {}, ", parts.0.show(index), parts.1.show(element))
+                };
+                let entries: String = array.entries().map(entry).collect();
+                format!("[{entries}else {}]", parts.1.show(array.default()))
+            }
+            _ => value.to_string(),
+        }
+    }
+}
+
+impl Design {
+    /// How the source writes the values of `term`.
+    pub fn notation(&self, term: Term) -> &Notation {
+        self.notations.get(&term).unwrap_or(&Notation::Plain)
+    }
 }

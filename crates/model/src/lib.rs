@@ -3,14 +3,18 @@
 
 mod circuit;
 mod design;
+mod formula;
 mod method;
+pub mod program;
 mod relation;
+mod slice;
 mod system;
 mod trace;
 mod unroll;
 
 pub use circuit::{Circuit, CircuitInvariant, CircuitTrace, CircuitUnroller, Latch};
-pub use design::{Claim, Design, Property};
+pub use design::{Claim, Design, Enumeration, Notation, Passage, Property};
+pub use formula::{Formula, Node};
 pub use method::{Context, Engine, Lift, Model, Outcome, Shared, Through, Transform};
 pub use relation::Relation;
 pub use system::{Action, Invariant, Safety, System, Variable};

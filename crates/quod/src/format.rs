@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use quod_base::{Diagnostic, Source};
 use quod_lang_btor2::Btor2;
+use quod_lang_theta::Automaton;
 use quod_model::Design;
 use quod_term::Terms;
 use std::path::Path;
@@ -14,12 +15,20 @@ pub enum Format {
     Aiger,
     /// BTOR2
     Btor2,
+    /// Theta's symbolic transition systems
+    Sts,
+    /// Theta's control-flow automata
+    Cfa,
+    /// Theta's extended symbolic transition systems
+    Xsts,
 }
 
 /// What a front end made of a file.
 pub(crate) enum Parsed {
     Aiger(Design),
     Btor2(Btor2),
+    Sts(Design),
+    Automaton(Box<Automaton>),
 }
 
 impl Format {
@@ -27,6 +36,9 @@ impl Format {
         match self {
             Self::Aiger => &["aig", "aag"],
             Self::Btor2 => &["btor2", "btor"],
+            Self::Sts => &["system"],
+            Self::Cfa => &["cfa", "theta"],
+            Self::Xsts => &["xsts"],
         }
     }
 
@@ -56,6 +68,13 @@ impl Format {
         match self {
             Self::Aiger => quod_lang_aiger::read(source, terms).map(Parsed::Aiger),
             Self::Btor2 => quod_lang_btor2::read(source, terms).map(Parsed::Btor2),
+            Self::Sts => quod_lang_theta::read_sts(source, terms).map(Parsed::Sts),
+            Self::Cfa => {
+                quod_lang_theta::read_cfa(source, terms).map(Box::new).map(Parsed::Automaton)
+            }
+            Self::Xsts => {
+                quod_lang_theta::read_xsts(source, terms).map(Box::new).map(Parsed::Automaton)
+            }
         }
     }
 }
@@ -63,7 +82,8 @@ impl Format {
 impl Parsed {
     pub(crate) fn design(&self) -> &Design {
         match self {
-            Self::Aiger(design) => design,
+            Self::Aiger(design) | Self::Sts(design) => design,
+            Self::Automaton(automaton) => &automaton.design,
             Self::Btor2(model) => &model.design,
         }
     }

@@ -84,10 +84,9 @@ impl Session<'_> {
         if bads.is_empty() {
             return Ok(Err(Stopped::Declined("no engine checks justice properties".into())));
         }
-        let model = Safety {
-            system: self.task.design().system.clone(),
-            bad: self.task.context.terms.or(bads.clone()),
-        };
+        let bad = self.task.context.terms.or(bads.clone());
+        let system = self.task.design().system.cone(&self.task.context.terms, &[bad]);
+        let model = Safety { system: system.into(), bad };
         let solved = solve(&model, &mut self.task.context, self.options, self.observer)?;
         Ok(solved.map(|solved| self.settle_safety(members, &bads, &solved)))
     }

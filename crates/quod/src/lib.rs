@@ -19,6 +19,7 @@ mod groups;
 mod options;
 mod portfolio;
 pub mod render;
+mod select;
 mod task;
 
 pub use answer::{Answer, Verdict, Witness};

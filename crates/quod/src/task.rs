@@ -1,13 +1,11 @@
 //! A model that has been read, with the properties to check on it.
 
 use crate::format::Parsed;
+use crate::select::select;
 use crate::{Answer, Format, Observer, Options, groups};
 use quod_base::{Diagnostic, Source};
 use quod_model::{Context, Design, Property};
 use quod_term::Terms;
-
-/// How many property names a message lists.
-const LISTED: usize = 8;
 
 /// A model, with the properties to check on it.
 pub struct Task {
@@ -23,9 +21,11 @@ impl Task {
     pub fn load(source: Source, format: Format, wanted: &[String]) -> Result<Self, Diagnostic> {
         let source = if format.is_text() { source.into_text() } else { source };
         let mut terms = Terms::new();
-        let parsed = format.read(&source, &mut terms)?;
-        let properties = select(&parsed.design().properties, wanted)
-            .map_err(|why| Diagnostic::about(source.name(), why))?;
+        let mut parsed = format.read(&source, &mut terms)?;
+        let mut properties = select(&source, parsed.design(), wanted, &mut terms)?;
+        if let Parsed::Automaton(automaton) = &mut parsed {
+            automaton.lower(&mut properties, &mut terms);
+        }
         Ok(Self { source, parsed, properties, context: Context::new(terms) })
     }
 
@@ -56,28 +56,4 @@ impl Task {
         groups::check(self, options, observer)
             .map_err(|why| Diagnostic::about(self.source.name(), why))
     }
-}
-
-fn select(all: &[Property], wanted: &[String]) -> Result<Vec<Property>, String> {
-    if all.is_empty() {
-        return Err("the model has no property to check".into());
-    }
-    let is_called = |property: &Property, name: &String| {
-        property.name == *name || property.label.as_ref() == Some(name)
-    };
-    if let Some(name) =
-        wanted.iter().find(|name| !all.iter().any(|property| is_called(property, name)))
-    {
-        let names: Vec<&str> =
-            all.iter().take(LISTED).map(|property| property.name.as_str()).collect();
-        let more = if all.len() > LISTED { ", ..." } else { "" };
-        return Err(format!(
-            "there is no property `{name}`; the model has {}{more}",
-            names.join(", ")
-        ));
-    }
-    let chosen = all.iter().filter(|property| {
-        wanted.is_empty() || wanted.iter().any(|name| is_called(property, name))
-    });
-    Ok(chosen.cloned().collect())
 }

@@ -1,0 +1,62 @@
+//! Formulas of linear temporal logic, and their meaning on a lasso.
+
+use quod_term::Term;
+
+/// One operator of a [`Formula`]. Its operands are positions of earlier nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Node {
+    /// A condition on the present moment.
+    Atom(Term),
+    /// Negation.
+    Not(usize),
+    /// Conjunction.
+    And(usize, usize),
+    /// The operand holds at the next moment.
+    Next(usize),
+    /// The second operand holds now or later, and the first holds until then.
+    Until(usize, usize),
+}
+
+/// An LTL formula.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    /// The operators. The last is the whole formula.
+    pub nodes: Vec<Node>,
+    /// The moments that the formula sees; it skips all others. A run that has only finitely many
+    /// of them does not count.
+    pub observed: Term,
+}
+
+impl Formula {
+    /// The conditions of the atoms, in the order of the nodes.
+    pub fn atoms(&self) -> Vec<Term> {
+        let atom = |node: &Node| if let Node::Atom(term) = node { Some(*term) } else { None };
+        self.nodes.iter().filter_map(atom).collect()
+    }
+
+    /// Whether the formula holds on the word that runs through `moments` and then repeats those
+    /// from `loop_start` on. Each moment gives the truth of [`Self::atoms`].
+    pub fn holds_on(&self, moments: &[Vec<bool>], loop_start: usize) -> bool {
+        let length = moments.len();
+        let after = |moment: usize| if moment + 1 == length { loop_start } else { moment + 1 };
+        let (mut truth, mut atoms): (Vec<Vec<bool>>, _) = (Vec::new(), 0);
+        for &node in &self.nodes {
+            let mut own = vec![false; length];
+            // The first pass settles the start of the loop, and the second everything else.
+            for moment in (0..length).chain(0..length).rev() {
+                own[moment] = match node {
+                    Node::Atom(_) => moments[moment][atoms],
+                    Node::Not(operand) => !truth[operand][moment],
+                    Node::And(left, right) => truth[left][moment] && truth[right][moment],
+                    Node::Next(operand) => truth[operand][after(moment)],
+                    Node::Until(left, right) => {
+                        truth[right][moment] || truth[left][moment] && own[after(moment)]
+                    }
+                };
+            }
+            atoms += usize::from(matches!(node, Node::Atom(_)));
+            truth.push(own);
+        }
+        truth.last().expect("a formula has a node")[0]
+    }
+}

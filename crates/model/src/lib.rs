@@ -4,6 +4,7 @@
 mod circuit;
 mod design;
 mod formula;
+mod liveness;
 mod method;
 pub mod program;
 mod relation;
@@ -15,6 +16,7 @@ mod unroll;
 pub use circuit::{Circuit, CircuitInvariant, CircuitTrace, CircuitUnroller, Latch};
 pub use design::{Claim, Design, Enumeration, Notation, Passage, Property};
 pub use formula::{Formula, Node};
+pub use liveness::{Liveness, Reduced};
 pub use method::{Context, Engine, Lift, Model, Outcome, Shared, Through, Transform};
 pub use relation::Relation;
 pub use system::{Action, Invariant, Safety, System, Variable};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// A state variable.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     /// The variable itself.
     pub term: Term,
@@ -17,7 +17,7 @@ pub struct Variable {
 }
 
 /// One way to take a step.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Action {
     /// What a trace calls it.
     pub label: String,
@@ -33,7 +33,7 @@ pub struct Action {
 /// constraints. The first also satisfies `init` and the variables' initial values. One action whose
 /// guard holds leads from a moment to the next. A run may end anywhere: its last moment needs no
 /// enabled action.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct System {
     /// The state.
     pub variables: Vec<Variable>,
@@ -112,7 +112,7 @@ impl System {
 }
 
 /// Can a run of `system` reach a moment at which `bad` holds?
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Safety {
     /// The system.
     pub system: Arc<System>,

@@ -4,10 +4,11 @@
 //! settles those that it violates and the rest are asked again. A group that uses up its turn is
 //! halved, and turns double, so that a hard property cannot starve an easy one.
 
+use crate::infinite::solve_formula;
 use crate::portfolio::{Solved, solve};
 use crate::{Answer, Observer, Options, Task, Verdict, Witness};
 use quod_base::Stopped;
-use quod_model::{Claim, Outcome, Safety, Trace};
+use quod_model::{Claim, Liveness, Outcome, Safety, Trace};
 use quod_term::Term;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -82,13 +83,37 @@ impl Session<'_> {
             .filter_map(|claim| if let Claim::Never(bad) = claim { Some(*bad) } else { None })
             .collect();
         if bads.is_empty() {
-            return Ok(Err(Stopped::Declined("no engine checks justice properties".into())));
+            return self.attempt_liveness(members[0]);
         }
         let bad = self.task.context.terms.or(bads.clone());
         let system = self.task.design().system.cone(&self.task.context.terms, &[bad]);
         let model = Safety { system: system.into(), bad };
         let solved = solve(&model, &mut self.task.context, self.options, self.observer)?;
         Ok(solved.map(|solved| self.settle_safety(members, &bads, &solved)))
+    }
+
+    fn attempt_liveness(&mut self, member: usize) -> Result<Result<(), Stopped>, String> {
+        let (system, context) = (self.task.design().system.clone(), &mut self.task.context);
+        let solved = match &self.task.properties[member].claim {
+            Claim::Justice(justice) => solve(
+                &Liveness { system, justice: justice.clone() },
+                context,
+                self.options,
+                self.observer,
+            ),
+            Claim::Temporal(formula) => {
+                solve_formula(&system, formula, context, self.options, self.observer)
+            }
+            Claim::Never(_) => unreachable!("a safety property"),
+        };
+        Ok(solved?.map(|solved| {
+            let lasso = if let Outcome::Violated(lasso) = &solved.outcome {
+                Some(lasso.clone())
+            } else {
+                None
+            };
+            self.settle(member, &solved, lasso.map(Witness::Trace));
+        }))
     }
 
     fn settle_safety(&mut self, members: &[usize], bads: &[Term], solved: &Solved<Safety>) {

@@ -8,6 +8,8 @@ use std::time::Duration;
 const BUILT_IN: &[(&str, &str)] = &[
     ("bits", include_str!("../../portfolios/bits.toml")),
     ("words", include_str!("../../portfolios/words.toml")),
+    ("live-bits", include_str!("../../portfolios/live-bits.toml")),
+    ("live-words", include_str!("../../portfolios/live-words.toml")),
 ];
 
 /// How the stages of a portfolio share the machine.

@@ -1,0 +1,83 @@
+//! Stages for liveness: a reduction to safety, and then any stage for safety.
+
+use super::Goal;
+use crate::Stage;
+use quod_base::Stopped;
+use quod_engine::{InCone, KLiveness};
+use quod_model::{Context, Engine, Liveness, Outcome, Safety, Through};
+use quod_term::Terms;
+use quod_transform::{Blast, LivenessToSafety, Stabilize};
+
+const L2S: &str = "l2s";
+const K_LIVENESS: &str = "k-liveness";
+const STABILIZE: &str = "stabilize";
+
+/// A stage for safety, built anew for each product that it is given.
+struct Behind(Stage);
+
+impl Behind {
+    fn build(&self, model: &Safety, terms: &Terms) -> Result<Box<dyn Engine<Safety>>, String> {
+        model.engine(&self.0, terms, &Default::default())
+    }
+}
+
+impl Engine<Safety> for Behind {
+    fn run(&mut self, model: &Safety, context: &mut Context) -> Result<Outcome<Safety>, Stopped> {
+        self.build(model, &context.terms).map_err(Stopped::Declined)?.run(model, context)
+    }
+}
+
+/// A safety question with the sorts and operators that the products will have.
+fn sample(model: &Liveness, terms: &Terms) -> Safety {
+    let mut system = model.system.cone(terms, &model.justice);
+    system.constraints.extend(&model.justice);
+    Safety { system: system.into(), bad: true.into() }
+}
+
+impl Goal for Liveness {
+    type Cache = ();
+
+    fn portfolio(&self, terms: &Terms) -> &'static str {
+        if Blast::handles(&sample(self, terms), terms) { "live-bits" } else { "live-words" }
+    }
+
+    fn engine(
+        &self,
+        stage: &Stage,
+        terms: &Terms,
+        (): &(),
+    ) -> Result<Box<dyn Engine<Self>>, String> {
+        let is_reduction = |name: &&str| [L2S, K_LIVENESS].contains(name);
+        let names = stage.transform.iter().map(String::as_str).filter(|&name| name != STABILIZE);
+        if let Some(early) = names.clone().next().filter(|first| !is_reduction(first)) {
+            return Err(format!(
+                "`{early}` does not apply to liveness; put `{L2S}` or `{K_LIVENESS}` before it"
+            ));
+        }
+        let (mut reductions, rest): (Vec<&str>, Vec<&str>) = names.partition(is_reduction);
+        let mut behind = Behind(Stage {
+            transform: rest.into_iter().map(Into::into).collect(),
+            ..stage.clone()
+        });
+        if stage.engine == K_LIVENESS {
+            reductions.push(K_LIVENESS);
+            behind.0.engine = "ic3".into();
+        }
+        let sample = sample(self, terms);
+        behind.build(&sample, terms)?;
+        let is_finite =
+            sample.system.variables.iter().all(|variable| terms.sort(variable.term).is_finite());
+        reductions.dedup();
+        let engine: Box<dyn Engine<Self>> = match reductions[..] {
+            [] if is_finite || stage.engine == "bmc" => Box::new(Through(LivenessToSafety, behind)),
+            [L2S] => Box::new(Through(LivenessToSafety, behind)),
+            [] | [K_LIVENESS] => Box::new(KLiveness(behind)),
+            _ => return Err(format!("`{L2S}` and `{K_LIVENESS}` exclude each other")),
+        };
+        Ok(if stage.transform.iter().any(|name| name == STABILIZE) {
+            Box::new(InCone(Through(Stabilize, engine)))
+        } else {
+            Box::new(InCone(engine))
+        })
+    }
+}

@@ -10,6 +10,7 @@ mod evaluate;
 mod float;
 mod op;
 mod pack;
+pub mod smtlib;
 mod sort;
 mod store;
 mod value;

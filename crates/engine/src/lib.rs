@@ -3,5 +3,10 @@
 mod bounded;
 mod liveness;
 
-pub use bounded::{Bmc, Induction};
 pub use liveness::{InCone, KLiveness};
+mod ic3;
+mod simulation;
+
+pub use bounded::{Bmc, Induction};
+pub use ic3::Ic3;
+pub use simulation::Simulation;

@@ -2,12 +2,16 @@
 
 mod aig;
 mod cadical;
+mod cone;
+mod definitions;
 mod gate;
 mod literal;
 mod solver;
 
 pub use aig::Aig;
 pub use cadical::Cadical;
+pub use cone::{ConeSolver, Query};
+pub use definitions::Definitions;
 pub use gate::Gate;
 pub use literal::Lit;
 pub use solver::AigSolver;

@@ -3,7 +3,9 @@
 mod blast;
 mod liveness;
 mod reduce;
+mod sweep;
 
 pub use blast::Blast;
 pub use liveness::{LivenessToSafety, Stabilize, count_fair_rounds, tableau};
 pub use reduce::{Cone, Reduction};
+pub use sweep::Sweep;

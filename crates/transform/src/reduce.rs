@@ -33,7 +33,7 @@ impl Reduction {
     /// The circuit with each variable replaced by its `representative`: itself, or a literal of a
     /// smaller variable that represents itself. Together, the equalities must be inductive without
     /// the constraints of the moment that they speak of, or a constraint could simplify itself away.
-    pub fn merge(circuit: &Circuit, representative: &[Lit]) -> (Circuit, Self) {
+    pub(crate) fn merge(circuit: &Circuit, representative: &[Lit]) -> (Circuit, Self) {
         let (merged, mut reduction) = Self::copy(circuit, representative);
         for (variable, &other) in representative
             .iter()

@@ -1,9 +1,9 @@
 //! Stages that answer a safety property by turning its system into a circuit.
 
 use crate::Stage;
-use quod_engine::{Bmc, Induction};
+use quod_engine::{Bmc, Ic3, Induction, Simulation};
 use quod_model::{Circuit, Engine, Safety, Shared, Through};
-use quod_transform::{Blast, Cone};
+use quod_transform::{Blast, Cone, Sweep};
 
 /// The circuits that all bit-level stages of one portfolio start from.
 pub struct Cache {
@@ -29,11 +29,22 @@ pub fn engine(
         name @ ("kind" | "kind-step") => {
             Box::new(Induction { bound: stage.bound, step_first: name != "kind" })
         }
+        "ic3" => Box::new(Ic3::default()),
+        "ic3-signals" => Box::new(Ic3 { signals: true, ..Ic3::default() }),
+        "ic3-local" => Box::new(Ic3 { localise: true, ..Ic3::default() }),
+        "sim" => Box::new(Simulation { bound: stage.bound }),
         _ => return Ok(None),
     };
-    if let Some(name) = transforms.first() {
-        return Err(format!("there is no transformation `{name}` for circuits"));
-    }
+    let engine: Box<dyn Engine<Circuit>> = match transforms {
+        [] => engine,
+        [name] if name == "sweep" => Box::new(Through(Sweep, engine)),
+        _ => {
+            return Err(format!(
+                "circuits have the transformation `sweep`, not `{}`",
+                transforms.join(",")
+            ));
+        }
+    };
     Ok(Some(match cache {
         Some(cache) => Box::new(cache.blast.then(cache.cone.then(engine))),
         None => Box::new(Through(Blast, Through(Cone, engine))),

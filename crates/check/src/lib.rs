@@ -3,10 +3,13 @@
 //! A trace is replayed by evaluation. A proof is checked by queries to a fresh solver. This crate
 //! uses no engine, no transformation and no rewriter.
 
+mod certificate;
 mod liveness;
 mod safety;
 
 pub use liveness::check_violation;
+
+pub use certificate::check_certificate;
 
 use quod_base::Stopped;
 use quod_model::{Context, Model, Outcome};

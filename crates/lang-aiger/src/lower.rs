@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 /// Reads a binary or ASCII AIGER file. The system's inputs and variables are in the file's order.
 pub fn read(source: &Source, terms: &mut Terms) -> Result<Design, Diagnostic> {
-    lower(source, &parse(source)?, terms, &Map::default()).map(|(design, _)| design)
+    lower(source, &parse(source)?, terms, &Map::default())
 }
 
 #[derive(Clone, Copy)]
@@ -20,19 +20,19 @@ enum Node {
 }
 
 /// The term of each variable of a file.
-pub struct Signals<'a> {
+struct Signals<'a> {
     source: &'a Source,
     file: &'a File,
     nodes: Map<u32, Node>,
 }
 
 /// Lowers `file`. An input or latch whose literal is in `shared` becomes that term.
-pub fn lower<'a>(
-    source: &'a Source,
-    file: &'a File,
+pub fn lower(
+    source: &Source,
+    file: &File,
     terms: &mut Terms,
     shared: &Map<u32, Term>,
-) -> Result<(Design, Signals<'a>), Diagnostic> {
+) -> Result<Design, Diagnostic> {
     let mut signals =
         Signals { source, file, nodes: Map::from_iter([(0, Node::Done(Term::FALSE))]) };
     signals.nodes.reserve(file.inputs.len() + file.latches.len() + file.gates.len());
@@ -109,10 +109,7 @@ pub fn lower<'a>(
             claim,
         });
     }
-    Ok((
-        Design { system: Arc::new(system), properties, signals: shown, ..Design::default() },
-        signals,
-    ))
+    Ok(Design { system: Arc::new(system), properties, signals: shown, ..Design::default() })
 }
 
 impl Signals<'_> {
@@ -133,7 +130,7 @@ impl Signals<'_> {
     }
 
     /// The term of a literal. An ASCII file may list its gates in any order.
-    pub fn term(&mut self, terms: &mut Terms, root: Use) -> Result<Term, Diagnostic> {
+    fn term(&mut self, terms: &mut Terms, root: Use) -> Result<Term, Diagnostic> {
         let mut path = Vec::new();
         let mut place = root;
         loop {

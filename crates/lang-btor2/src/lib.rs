@@ -5,5 +5,6 @@
 mod line;
 mod operator;
 mod read;
+mod witness;
 
 pub use read::{Btor2, read};

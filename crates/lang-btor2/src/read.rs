@@ -18,9 +18,9 @@ pub struct Btor2 {
     /// The model.
     pub design: Design,
     /// How many of the system's inputs the file declares.
-    pub inputs: usize,
+    pub(crate) inputs: usize,
     /// The position of each state without `next`, with the input that gives its next value.
-    pub free: Vec<(usize, Term)>,
+    pub(crate) free: Vec<(usize, Term)>,
 }
 
 struct State {

@@ -22,5 +22,5 @@ pub use method::{Context, Engine, Lift, Model, Outcome, Shared, Through, Transfo
 pub use relation::Relation;
 pub use simulator::Simulator;
 pub use system::{Action, Invariant, Safety, System, Variable};
-pub use trace::{Moment, Step, Trace};
+pub use trace::{Counterexample, Moment, Step, Trace};
 pub use unroll::{Links, Start, Unroller};

@@ -165,3 +165,12 @@ impl Trace {
         Ok(state)
     }
 }
+
+/// A trace from a witness file, with the names of the properties that it is said to violate.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    /// The names.
+    pub properties: Vec<String>,
+    /// The run, not yet checked.
+    pub trace: Trace,
+}

@@ -3,6 +3,7 @@
 use crate::portfolio::Solved;
 use quod_model::{Invariant, Model, Outcome, Trace};
 use serde::Serialize;
+use std::fmt;
 use std::sync::Arc;
 
 /// What was found.
@@ -15,6 +16,16 @@ pub enum Verdict {
     Violated,
     /// Neither was shown; [`Answer::reason`] says why.
     Unknown,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Holds => "holds",
+            Self::Violated => "violated",
+            Self::Unknown => "unknown",
+        })
+    }
 }
 
 /// The evidence for a verdict, over the terms of its [`crate::Task`].

@@ -22,6 +22,7 @@ mod portfolio;
 pub mod render;
 mod select;
 mod task;
+mod witness;
 
 pub use answer::{Answer, Verdict, Witness};
 pub use format::Format;
@@ -30,5 +31,6 @@ pub use options::{Isolation, Observer, Options};
 pub use portfolio::{Portfolio, Schedule, Stage, resident_bytes};
 pub use quod_base::{Budget, Diagnostic, Source, Stopped};
 pub use task::Task;
+pub use witness::Validation;
 pub use {quod_check as check, quod_engine as engine, quod_model as model};
 pub use {quod_smt as smt, quod_term as term, quod_transform as transform};

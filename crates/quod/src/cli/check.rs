@@ -2,7 +2,7 @@
 
 use super::console::Board;
 use super::{Input, Status, print, units, watchdog};
-use quod::{Budget, Diagnostic, Isolation, Options, Portfolio, Source, Stage, Stopped};
+use quod::{Budget, Diagnostic, Isolation, Observer, Options, Portfolio, Source, Stage, Stopped};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -38,6 +38,9 @@ pub struct Arguments {
     /// How many workers run at once [default: the cores that quod may use]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Write the evidence here; a path that ends in .vcd gets a waveform
+    #[arg(long, value_name = "PATH")]
+    witness: Option<PathBuf>,
     /// Print the results as one JSON object
     #[arg(long)]
     json: bool,
@@ -77,6 +80,10 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
+    if let Some(path) = &arguments.witness {
+        check_destination(path, &arguments.files)
+            .map_err(|why| Diagnostic::about(path.display(), why))?;
+    }
     let (options, board) = (arguments.options()?, Board::new(arguments.json));
     watchdog::start(&options.budget, options.memory, board.clone());
     let mut tasks = Vec::new();
@@ -95,7 +102,32 @@ pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
         return Ok(Status::AsWanted);
     }
     for (console, task) in &mut tasks {
-        task.check(&options, console)?;
+        let answers = task.check(&options, console)?;
+        if let Some(path) = &arguments.witness {
+            match board.undisturbed(|| {
+                task.witness(&answers, path).map(|bytes| std::fs::write(path, bytes))
+            }) {
+                Ok(Ok(())) => {}
+                Ok(Err(error)) => {
+                    board.fail(&Diagnostic::about(path.display(), format!("cannot write: {error}")))
+                }
+                Err(why) => console.warning(&format!("{} is not written: {why}", path.display())),
+            }
+        }
     }
     board.finish(&Stopped::Timeout)
+}
+
+/// Finds the mistakes in `--witness` that should not wait for the end of a long check.
+fn check_destination(path: &Path, models: &[PathBuf]) -> Result<(), &'static str> {
+    let [model] = models else { return Err("--witness takes one model at a time") };
+    if path.canonicalize().is_ok_and(|path| model.canonicalize().is_ok_and(|model| model == path)) {
+        return Err("the witness would overwrite the model");
+    }
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() && !folder.is_dir() => {
+            Err("its folder does not exist")
+        }
+        _ => Ok(()),
+    }
 }

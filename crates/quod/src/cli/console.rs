@@ -1,7 +1,7 @@
 //! What `quod check` prints: progress while it runs, and the results at the end.
 
 use super::{Status, exit, print};
-use quod::{Answer, Observer, Stopped, Task, Verdict, render};
+use quod::{Answer, Diagnostic, Observer, Stopped, Task, Verdict, render};
 use serde::Serialize;
 use std::io::IsTerminal;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,11 +20,13 @@ struct Row {
     evidence: String,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Rows {
     results: Vec<Row>,
     #[serde(skip)]
     showing_progress: bool,
+    #[serde(skip)]
+    failed: bool,
 }
 
 /// The results so far. Whichever of the main thread and the watchdog finishes first prints them.
@@ -37,11 +39,7 @@ pub struct Board {
 
 impl Board {
     pub fn new(json: bool) -> Self {
-        Self {
-            rows: Arc::new(Mutex::new(Rows { results: Vec::new(), showing_progress: false })),
-            json,
-            started: Instant::now(),
-        }
+        Self { rows: Arc::default(), json, started: Instant::now() }
     }
 
     fn lock(&self) -> MutexGuard<'_, Rows> {
@@ -67,6 +65,12 @@ impl Board {
         work()
     }
 
+    /// Reports an error that should not cost the user the results.
+    pub fn fail(&self, error: &Diagnostic) {
+        eprintln!("{error}");
+        self.lock().failed = true;
+    }
+
     /// Prints the results and ends the process. Properties that are still open get `stopped` as their reason.
     pub fn finish(&self, stopped: &Stopped) -> ! {
         let mut rows = self.lock();
@@ -83,7 +87,9 @@ impl Board {
             rows.text()
         });
         let any = |verdict: Verdict| rows.results.iter().any(|row| row.answer.verdict == verdict);
-        exit(if any(Verdict::Violated) {
+        exit(if rows.failed {
+            Status::BadInput
+        } else if any(Verdict::Violated) {
             Status::Violated
         } else if any(Verdict::Unknown) || rows.results.is_empty() {
             Status::Unknown

@@ -3,6 +3,7 @@
 mod check;
 mod console;
 mod units;
+mod validate;
 mod watchdog;
 
 use clap::{Parser, Subcommand};
@@ -34,6 +35,8 @@ struct Arguments {
 enum Command {
     /// Check the properties of models
     Check(Box<check::Arguments>),
+    /// Check a witness against a model
+    Validate(validate::Arguments),
     /// Print a built-in portfolio, or list their names
     Portfolio {
         /// The portfolio's name
@@ -62,6 +65,7 @@ impl Input {
 pub fn main() -> ! {
     let result = match Arguments::parse().command {
         Command::Check(arguments) => check::run(&arguments),
+        Command::Validate(arguments) => validate::run(&arguments),
         Command::Portfolio { name } => print_portfolio(name.as_deref()),
     };
     exit(result.unwrap_or_else(|error| {
@@ -76,16 +80,8 @@ fn print_portfolio(name: Option<&str>) -> Result<Status, Diagnostic> {
         None => all.iter().for_each(|(name, _)| print(&format!("{name}\n"))),
         Some(name) => {
             let found = all.iter().find(|&&(known, _)| known == name);
-            print(
-                found
-                    .ok_or_else(|| {
-                        Diagnostic::about(
-                            name,
-                            "no such built-in portfolio; `quod portfolio` lists them",
-                        )
-                    })?
-                    .1,
-            );
+            let why = "no such built-in portfolio; `quod portfolio` lists them";
+            print(found.ok_or_else(|| Diagnostic::about(name, why))?.1);
         }
     }
     Ok(Status::AsWanted)

@@ -11,16 +11,13 @@ use crate::{Answer, Task, Verdict, Witness};
 pub fn headline(answer: &Answer) -> String {
     let label = answer.label.as_ref().map(|label| format!(" ({label})")).unwrap_or_default();
     let name = printable(&format!("{}{label}", answer.property));
-    let verdict = match answer.verdict {
-        Verdict::Holds => "holds",
-        Verdict::Violated => "violated",
-        Verdict::Unknown => {
-            return format!(
-                "{name}: unknown ({})\n",
-                answer.reason.as_deref().unwrap_or("not checked")
-            );
-        }
-    };
+    let verdict = answer.verdict;
+    if verdict == Verdict::Unknown {
+        return format!(
+            "{name}: unknown ({})\n",
+            answer.reason.as_deref().unwrap_or("not checked")
+        );
+    }
     let mut details =
         vec![if answer.checked { "checked".to_owned() } else { "not checked".to_owned() }];
     details.extend(

@@ -1,0 +1,6 @@
+//! Witness files: writing ours, and checking anyone's.
+
+mod validate;
+mod write;
+
+pub use validate::Validation;

@@ -5,13 +5,19 @@ mod backend;
 mod bit_solver;
 mod blast;
 mod choice;
+mod farkas;
 mod float;
+mod project;
 mod total;
+mod valuation;
 mod z3;
 
 pub use bit_solver::BitSolver;
 pub use blast::Blaster;
 pub use choice::SolverChoice;
+pub use farkas::farkas;
+pub use project::{implicant, project, solve_for};
+pub use valuation::Valuation;
 
 use quod_base::{Budget, Stopped};
 use quod_term::{Term, Terms, Value};

@@ -1,12 +1,16 @@
 //! The model-checking algorithms. None knows a language, and none is trusted.
 
+mod abstraction;
 mod bounded;
+mod imc;
 mod liveness;
 
 pub use liveness::{InCone, KLiveness};
 mod ic3;
 mod simulation;
 
+pub use abstraction::{Abstract, Cegar, Domain};
 pub use bounded::{Bmc, Induction};
 pub use ic3::Ic3;
+pub use imc::Imc;
 pub use simulation::Simulation;

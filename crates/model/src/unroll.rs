@@ -2,8 +2,8 @@
 
 use crate::{Relation, Step, System, Trace};
 use quod_base::{Map, Stopped};
-use quod_smt::Solver;
-use quod_term::{Term, Terms};
+use quod_smt::{Solver, is_wide_array};
+use quod_term::{Substitution, Term, Terms};
 use std::sync::Arc;
 
 /// Where an unrolled run begins.
@@ -91,8 +91,9 @@ impl Unroller {
             .get(&term)
             .filter(|_| moment > 0)
             .map(|next| self.moments[moment - 1][next]);
-        if let Some(value) = value
-            .filter(|&value| self.links == Links::Substitute || terms.arguments(value).is_empty())
+        // An equation between wide arrays costs far more than the reads through it.
+        let substitute = self.links == Links::Substitute || is_wide_array(terms.sort(term));
+        if let Some(value) = value.filter(|&value| substitute || terms.arguments(value).is_empty())
         {
             return value;
         }
@@ -115,6 +116,25 @@ impl Unroller {
         let constraints = terms.and(self.system.constraints.iter().copied());
         let constraints = self.at(terms, constraints, moment);
         terms.and([arrival, constraints])
+    }
+
+    /// That `variables` themselves have the values of their copies at `moment`.
+    pub fn arrives(&mut self, terms: &mut Terms, variables: &[Term], moment: usize) -> Term {
+        let tie = |&variable: &Term| {
+            let copy = self.at(terms, variable, moment);
+            terms.equal(variable, copy)
+        };
+        let ties: Vec<Term> = variables.iter().map(tie).collect();
+        terms.and(ties)
+    }
+
+    /// `formula`, about a run that starts anywhere, with the variables themselves as the first
+    /// state; and those of them that it may read. It is the other side of [`Self::arrives`].
+    pub fn leaving_state(&self, terms: &mut Terms, formula: Term) -> (Term, Vec<Term>) {
+        let variables = self.system.variables.iter().map(|variable| variable.term);
+        let read: Vec<Term> = variables.filter(|one| self.moments[0].contains_key(one)).collect();
+        let mut originals = Substitution::new(read.iter().map(|one| (self.moments[0][one], *one)));
+        (originals.apply(terms, formula), read)
     }
 
     /// The equations that [`Links::Equate`] has made since the last call. They only define new

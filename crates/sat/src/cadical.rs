@@ -28,7 +28,11 @@ fn external(literal: Lit) -> i32 {
 impl Cadical {
     /// A solver without clauses, with CaDiCaL's `options` changed from their defaults.
     pub fn new(options: &[(&str, i32)]) -> Self {
-        let mut solver = CaDiCal::new();
+        Self::configure(CaDiCal::new(), options)
+    }
+
+    /// Like [`Self::new`], on a fresh `solver` that may have a proof tracer.
+    pub(crate) fn configure(mut solver: CaDiCal, options: &[(&str, i32)]) -> Self {
         // Factoring adds variables of its own, which would collide with ours. The search for
         // lucky assignments would visit the whole formula in every call.
         for &(name, value) in [("factor", 0), ("lucky", 0)].iter().chain(options) {

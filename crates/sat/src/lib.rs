@@ -5,6 +5,7 @@ mod cadical;
 mod cone;
 mod definitions;
 mod gate;
+mod interpolate;
 mod literal;
 mod solver;
 
@@ -13,5 +14,6 @@ pub use cadical::Cadical;
 pub use cone::{ConeSolver, Query};
 pub use definitions::Definitions;
 pub use gate::Gate;
+pub use interpolate::interpolate;
 pub use literal::Lit;
 pub use solver::AigSolver;

@@ -1,14 +1,16 @@
 //! The solver for finite sorts: the bit-blaster on CaDiCaL.
 
-use crate::{Blaster, Solver};
+use crate::wide_arrays::WideArrays;
+use crate::{Blaster, Solver, is_wide_array};
 use quod_base::{Budget, Stopped};
 use quod_sat::{AigSolver, Lit};
-use quod_term::{Op, Term, Terms, Value};
+use quod_term::{Op, Sort, Term, Terms, Value};
 
-/// Decides formulas over truth values, bit-vectors and small arrays.
+/// Decides formulas over truth values, bit-vectors, floats and arrays of them.
 pub struct BitSolver {
     blaster: Blaster,
     solver: AigSolver,
+    arrays: WideArrays,
     /// One literal for each open scope; the scope's clauses bind only while it is assumed.
     scopes: Vec<Lit>,
     /// The last assumptions, each with the literals whose conjunction it is.
@@ -20,6 +22,7 @@ impl Default for BitSolver {
         Self {
             blaster: Blaster::default(),
             solver: AigSolver::new(&[]),
+            arrays: WideArrays::default(),
             scopes: Vec::new(),
             assumed: Vec::new(),
         }
@@ -27,14 +30,20 @@ impl Default for BitSolver {
 }
 
 impl BitSolver {
+    /// Whether this solver decides formulas with terms of `sort`.
+    pub fn handles(sort: Sort) -> bool {
+        Blaster::handles(sort) || is_wide_array(sort)
+    }
+
     /// Literals whose disjunction is `formula` if `positive`, and else its negation. A clause thus
     /// needs no gates.
     fn clause(
         &mut self,
-        terms: &Terms,
-        mut formula: Term,
+        terms: &mut Terms,
+        formula: Term,
         mut positive: bool,
     ) -> Result<Vec<Lit>, Stopped> {
+        let mut formula = self.arrays.reduce(terms, formula);
         if terms.op(formula) == Op::Not {
             (formula, positive) = (terms.arguments(formula)[0], !positive);
         }
@@ -42,6 +51,13 @@ impl BitSolver {
         let parts = if splits { terms.arguments(formula) } else { &[formula][..] };
         parts.iter().map(|&part| Ok(self.blaster.literal(terms, part)? ^ !positive)).collect()
     }
+}
+
+/// The value that the bits of `variable` have in the last model.
+fn read(blaster: &Blaster, solver: &mut AigSolver, terms: &Terms, variable: Term) -> Value {
+    let Some(bits) = blaster.known(variable) else { return Value::zero(terms.sort(variable)) };
+    let bits: Vec<bool> = bits.iter().map(|&bit| solver.value(bit)).collect();
+    Value::from_bits(terms.sort(variable), &bits)
 }
 
 impl Solver for BitSolver {
@@ -71,19 +87,29 @@ impl Solver for BitSolver {
             literals.extend(&cube);
             self.assumed.push((assumption, cube));
         }
-        for condition in std::mem::take(&mut self.blaster.conditions) {
-            self.solver.add_clause(&self.blaster.aig, &[condition]);
+        loop {
+            for lemma in std::mem::take(&mut self.arrays.lemmas) {
+                let lemma = self.blaster.literal(terms, lemma)?;
+                self.blaster.conditions.push(lemma);
+            }
+            for condition in std::mem::take(&mut self.blaster.conditions) {
+                self.solver.add_clause(&self.blaster.aig, &[condition]);
+            }
+            if !self.solver.solve(&self.blaster.aig, &literals, budget)? {
+                return Ok(false);
+            }
+            let value = |terms: &Terms, one| read(&self.blaster, &mut self.solver, terms, one);
+            self.arrays.refine(terms, value)?;
+            if self.arrays.lemmas.is_empty() {
+                return Ok(true);
+            }
         }
-        self.solver.solve(&self.blaster.aig, &literals, budget)
     }
 
     fn value(&mut self, terms: &mut Terms, term: Term) -> Result<Value, Stopped> {
-        let mut variable = |variable: Term| match self.blaster.known(variable) {
-            Some(bits) => {
-                let bits: Vec<bool> = bits.iter().map(|&bit| self.solver.value(bit)).collect();
-                Value::from_bits(terms.sort(variable), &bits)
-            }
-            None => Value::zero(terms.sort(variable)),
+        let mut variable = |variable: Term| match self.arrays.model.get(&variable) {
+            Some(array) => array.clone(),
+            None => read(&self.blaster, &mut self.solver, terms, variable),
         };
         Ok(if terms.is_variable(term) { variable(term) } else { terms.evaluate(term, variable) })
     }

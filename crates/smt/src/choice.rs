@@ -1,10 +1,11 @@
 //! Which solver to start.
 
 use crate::backend::Driver;
+use crate::process::{Process, SolverCommand};
 use crate::z3::Z3;
-use crate::{BitSolver, Blaster, Solver};
+use crate::{BitSolver, Solver};
 use quod_base::Stopped;
-use quod_term::{Term, Terms};
+use quod_term::{Sort, Term, Terms};
 use std::str::FromStr;
 
 /// The value of `--solver`.
@@ -17,6 +18,8 @@ pub enum SolverChoice {
     Cadical,
     /// The embedded Z3.
     Z3,
+    /// A program that speaks SMT-LIB 2.
+    Process(SolverCommand),
 }
 
 impl SolverChoice {
@@ -25,7 +28,10 @@ impl SolverChoice {
     pub fn start(&self, terms: &Terms, sample: &[Term]) -> Result<Box<dyn Solver>, Stopped> {
         Ok(match self {
             Self::Cadical => Box::new(BitSolver::default()),
-            Self::Automatic if blastable(terms, sample) => Box::new(BitSolver::default()),
+            Self::Automatic if has_only(terms, sample, BitSolver::handles) => {
+                Box::new(BitSolver::default())
+            }
+            Self::Process(command) => Box::new(Driver::new(Process::new(command)?)),
             Self::Automatic | Self::Z3 => Box::new(Driver::new(Z3::new(&[])?)),
         })
     }
@@ -33,7 +39,7 @@ impl SolverChoice {
     /// Does the part of [`Self::start`] that forked workers can inherit: loading Z3.
     pub fn prepare(&self, terms: &Terms, sample: &[Term]) -> Result<(), Stopped> {
         match self {
-            Self::Automatic if !blastable(terms, sample) => Z3::load(),
+            Self::Automatic if !has_only(terms, sample, BitSolver::handles) => Z3::load(),
             Self::Z3 => Z3::load(),
             _ => Ok(()),
         }
@@ -45,9 +51,10 @@ impl SolverChoice {
     }
 }
 
-fn blastable(terms: &Terms, sample: &[Term]) -> bool {
-    let handles = |term: &Term| Blaster::handles(terms.sort(*term));
-    terms.all_sorts(Blaster::handles)
+/// Whether the sorts in `sample`, or in the store if it is empty, all pass `test`.
+pub fn has_only(terms: &Terms, sample: &[Term], test: fn(Sort) -> bool) -> bool {
+    let handles = |term: &Term| test(terms.sort(*term));
+    terms.all_sorts(test)
         || !sample.is_empty()
             && sample.iter().all(handles)
             && terms.subterms(sample.iter().copied()).iter().all(handles)
@@ -61,7 +68,7 @@ impl FromStr for SolverChoice {
             "auto" => Ok(Self::Automatic),
             "cadical" => Ok(Self::Cadical),
             "z3" => Ok(Self::Z3),
-            _ => Err(format!("unknown solver `{name}`; the solvers are auto, cadical and z3")),
+            _ => name.parse().map(Self::Process),
         }
     }
 }

@@ -7,17 +7,25 @@ mod blast;
 mod choice;
 mod farkas;
 mod float;
+mod interpolate;
+mod process;
 mod project;
 mod total;
+mod unblast;
 mod valuation;
+mod wide_arrays;
 mod z3;
 
 pub use bit_solver::BitSolver;
 pub use blast::Blaster;
-pub use choice::SolverChoice;
+pub use choice::{SolverChoice, has_only};
 pub use farkas::farkas;
+pub use interpolate::{Interpolator, project_model, separate};
+pub use process::SolverCommand;
 pub use project::{implicant, project, solve_for};
+pub use unblast::signals;
 pub use valuation::Valuation;
+pub use wide_arrays::is_wide_array;
 
 use quod_base::{Budget, Stopped};
 use quod_term::{Term, Terms, Value};

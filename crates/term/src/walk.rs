@@ -73,6 +73,26 @@ impl Terms {
         parts
     }
 
+    /// The formulas that `roots` combine with connectives, oldest first.
+    pub fn atoms(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let (mut seen, mut atoms) = (Set::default(), Vec::new());
+        let mut pending = Vec::from_iter(roots);
+        while let Some(term) = pending.pop() {
+            let parts = self.arguments(term);
+            if self.value(term).is_some() || !seen.insert(term) {
+                continue;
+            } else if parts.is_empty()
+                || parts.iter().any(|&part| self.sort(part) != crate::Sort::Bool)
+            {
+                atoms.push(term);
+            } else {
+                pending.extend(parts);
+            }
+        }
+        atoms.sort_unstable();
+        atoms
+    }
+
     /// `term` with its operator kept and each argument replaced by its image.
     pub fn map_arguments(&mut self, term: Term, image: impl FnMut(Term) -> Term) -> Term {
         let arguments: SmallVec<[Term; 4]> =

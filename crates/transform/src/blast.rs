@@ -11,8 +11,8 @@ use quod_model::{
     Step, Trace, Transform,
 };
 use quod_sat::Lit;
-use quod_smt::Blaster;
-use quod_term::{FloatOp, Op, Sort, Substitution, Term, Terms, Value};
+use quod_smt::{Blaster, has_only};
+use quod_term::{Substitution, Term, Terms, Value};
 
 /// Bit-blasts the variables that the property, the guards and the constraints depend on.
 pub struct Blast;
@@ -29,11 +29,7 @@ pub struct Bits {
 impl Blast {
     /// Whether every sort in `model` has a fixed and modest number of bits.
     pub fn handles(model: &Safety, terms: &Terms) -> bool {
-        terms.all_sorts(Blaster::handles)
-            || terms
-                .subterms(model.roots())
-                .into_iter()
-                .all(|term| Blaster::handles(terms.sort(term)))
+        terms.all_sorts(Blaster::handles) || has_only(terms, &model.roots(), Blaster::handles)
     }
 }
 
@@ -188,46 +184,9 @@ impl Lift<Safety, Circuit> for Bits {
 impl Bits {
     /// For each variable of the graph that `proof` reads, the formula that it stands for.
     fn signals(&self, circuit: &Circuit, proof: &CircuitInvariant, terms: &mut Terms) -> Vec<Term> {
-        let needed = circuit.aig.cone(proof.clauses.iter().flatten().copied());
-        let mut signals = vec![Term::FALSE; needed.len()];
-        if let Some(enabled) = self.enabled {
-            signals[enabled.variable()] = Term::TRUE;
-        }
-        for (variable, bits) in &self.words {
-            for (position, bit) in bits.iter().enumerate().filter(|(_, bit)| needed[bit.variable()])
-            {
-                signals[bit.variable()] = bit_of(terms, *variable, position as u64);
-            }
-        }
-        for gate in (0..needed.len()).filter(|&gate| needed[gate]) {
-            if let Some(fanins) = circuit.aig.fanins(gate) {
-                let fanins = fanins
-                    .map(|fanin| terms.signed(signals[fanin.variable()], !fanin.is_negated()));
-                signals[gate] = terms.and(fanins);
-            }
-        }
-        signals
-    }
-}
-
-/// The formula for one of the bits that [`Value::to_bits`] lists.
-fn bit_of(terms: &mut Terms, word: Term, position: u64) -> Term {
-    match terms.sort(word) {
-        Sort::Bool => word,
-        Sort::Bits(_) => terms.bit(word, position as u32),
-        Sort::Float(_) => {
-            let encoding = terms.apply(FloatOp::ToBits, &[word]);
-            terms.bit(encoding, position as u32)
-        }
-        Sort::Array(array) => {
-            let [index_bits, width] =
-                [array.index(), array.element()].map(|sort| sort.bit_count().expect("blasted"));
-            let index: Vec<bool> =
-                (0..index_bits).map(|bit| (position / width) >> bit & 1 == 1).collect();
-            let index = terms.constant(Value::from_bits(array.index(), &index));
-            let element = terms.apply(Op::Select, &[word, index]);
-            bit_of(terms, element, position % width)
-        }
-        Sort::Int | Sort::Real => unreachable!("numbers are not blasted"),
+        let words = self.words.iter().map(|(variable, bits)| (*variable, &bits[..]));
+        let enabled = self.enabled.iter().map(|bit| (Term::TRUE, std::slice::from_ref(bit)));
+        let roots = proof.clauses.iter().flatten().copied();
+        quod_smt::signals(&circuit.aig, roots, words.chain(enabled), terms)
     }
 }

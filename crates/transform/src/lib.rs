@@ -1,11 +1,19 @@
 //! Lowerings and reductions. Each lifts witnesses back, and none is trusted.
 
 mod blast;
+mod control;
+mod forget;
 mod liveness;
+mod one_step;
 mod reduce;
+mod reverse;
 mod sweep;
 
 pub use blast::Blast;
+pub use control::{SplitJumps, control_variables, pinned};
+pub use forget::ForgetArrays;
 pub use liveness::{LivenessToSafety, Stabilize, count_fair_rounds, tableau};
+pub use one_step::one_step_invariant;
 pub use reduce::{Cone, Reduction};
+pub use reverse::Reverse;
 pub use sweep::Sweep;

@@ -5,3 +5,4 @@ mod common;
 
 mod circuits;
 mod layers;
+mod solvers;

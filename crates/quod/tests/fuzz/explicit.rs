@@ -1,14 +1,23 @@
 //! The reference answer: every state, one by one, with nothing but the evaluator.
 
 use quod::model::Safety;
-use quod::term::{Evaluator, Term, Terms, Value};
+use quod::term::{Evaluator, Sort, Term, Terms, Value};
 use std::collections::BTreeSet;
+
+/// The integers that are searched. A system's constraints must keep it within them.
+pub const INTEGERS: std::ops::RangeInclusive<i8> = -1..=4;
+
+fn values(sort: Sort) -> Vec<Value> {
+    if sort == Sort::Int { INTEGERS.map(Value::int).collect() } else { Value::all(sort).collect() }
+}
 
 /// Every combination of values of `variables`.
 pub fn assignments(terms: &Terms, variables: &[Term]) -> Vec<Vec<Value>> {
     variables.iter().fold(vec![Vec::new()], |partial, &variable| {
         let extend = |start: Vec<Value>| {
-            Value::all(terms.sort(variable)).map(move |value| [start.clone(), vec![value]].concat())
+            values(terms.sort(variable))
+                .into_iter()
+                .map(move |value| [start.clone(), vec![value]].concat())
         };
         partial.into_iter().flat_map(extend).collect()
     })

@@ -4,32 +4,14 @@
 
 mod explicit;
 mod generate;
+mod programs;
+mod run;
+mod words;
 
-use quod::check::Checkable;
-use quod::model::{Context, Outcome, Safety};
+use quod::Stage;
+use quod::model::Context;
 use quod::term::Terms;
-use quod::{Goal, Stage};
-
-/// Deep enough for nearly every trace of these systems.
-const BOUND: usize = 10;
-
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("QUOD_FUZZ_SYSTEMS").map_or(usual, |count| count.parse().unwrap())
-}
-
-/// Whether the stage finds a violation; `None` if it gives up. Its witness must be accepted.
-fn verdict(model: &Safety, stage: &Stage, context: &mut Context, seed: u64) -> Option<bool> {
-    let mut engine = model.engine(stage, &context.terms, &Default::default()).unwrap();
-    let outcome = engine
-        .run(model, context)
-        .unwrap_or_else(|stopped| panic!("seed {seed}, {stage}: {stopped}"));
-    model.check(&outcome, context).unwrap_or_else(|why| panic!("seed {seed}, {stage}: {why:?}"));
-    match outcome {
-        Outcome::Holds(_) => Some(false),
-        Outcome::Violated(_) => Some(true),
-        Outcome::Unknown(_) => None,
-    }
-}
+use run::{BOUND, seeds, verdict};
 
 #[test]
 fn bit_level_stages_agree_with_explicit_search() {
@@ -58,4 +40,14 @@ fn bit_level_stages_agree_with_explicit_search() {
         (seeds(300).end / 4..seeds(300).end * 3 / 4).contains(&violated),
         "both verdicts must be common: {violated}"
     );
+}
+
+#[test]
+fn word_level_stages_on_z3_agree_with_explicit_search() {
+    words::agree_with_explicit_search("z3", 16);
+}
+
+#[test]
+fn word_level_stages_on_the_automatic_solver_agree_with_explicit_search() {
+    words::agree_with_explicit_search("auto", 16);
 }

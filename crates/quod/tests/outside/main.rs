@@ -1,1 +1,3 @@
 //! The second tier: tests that run outside programs, which `.ci/run` installs.
+
+mod solvers;

@@ -40,7 +40,14 @@ pub fn value_text(value: &Value) -> String {
         }
         Value::Array(array) => {
             let mut text = "(store ".repeat(array.entries().count());
-            text += &format!("((as const {}) {})", value.sort(), value_text(array.default()));
+            // Here cvc5 takes a real only as a fraction of two integers.
+            let default = match array.default() {
+                Value::Real(real) => {
+                    format!("(/ {} {})", signed(real.numerator(), ""), real.denominator())
+                }
+                other => value_text(other),
+            };
+            text += &format!("((as const {}) {default})", value.sort());
             for (index, element) in array.entries() {
                 text += &format!(" {} {})", value_text(index), value_text(element));
             }

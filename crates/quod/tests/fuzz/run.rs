@@ -1,0 +1,28 @@
+//! Running one stage on one random system.
+
+use quod::check::Checkable;
+use quod::model::{Context, Outcome, Safety};
+use quod::{Goal, Stage};
+
+/// Deep enough for nearly every trace of these systems.
+pub const BOUND: usize = 10;
+
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("QUOD_FUZZ_SYSTEMS").map_or(usual, |count| count.parse().unwrap())
+}
+
+/// Whether the stage finds a violation; `None` if it gives up. Its witness must be accepted.
+pub fn verdict(model: &Safety, stage: &Stage, context: &mut Context, seed: u64) -> Option<bool> {
+    let mut engine = model.engine(stage, &context.terms, &Default::default()).unwrap();
+    context.solver = stage.solver.as_deref().unwrap_or("auto").parse().unwrap();
+    let outcome = engine
+        .run(model, context)
+        .unwrap_or_else(|stopped| panic!("seed {seed}, {stage}: {stopped}"));
+    context.solver = Default::default();
+    model.check(&outcome, context).unwrap_or_else(|why| panic!("seed {seed}, {stage}: {why:?}"));
+    match outcome {
+        Outcome::Holds(_) => Some(false),
+        Outcome::Violated(_) => Some(true),
+        Outcome::Unknown(_) => None,
+    }
+}

@@ -1,0 +1,40 @@
+//! Every word-level engine behind every transformation. The outside tier includes this file too.
+
+use super::run::{BOUND, seeds, verdict};
+use super::{explicit, generate, programs};
+use quod::Stage;
+use quod::model::Context;
+use quod::term::Terms;
+
+const ENGINES: &[&str] =
+    &["bmc", "kind", "imc", "cegar-expl", "cegar-pred-bool", "cegar-pred-cart"];
+const TRANSFORMS: [&[&str]; 5] =
+    [&[], &["reverse"], &["abstract"], &["reverse", "abstract"], &["abstract", "reverse"]];
+
+/// Even seeds are systems of bit-vectors and arrays, and odd ones programs over integers.
+pub fn agree_with_explicit_search(solver: &str, usual_systems: u64) {
+    let (mut violated, mut runs, mut answers) = (0, 0, 0);
+    for seed in seeds(usual_systems) {
+        let mut terms = Terms::new();
+        let model = [generate::safety, programs::safety][seed as usize % 2](seed, &mut terms);
+        let expected = explicit::is_violated(&model, &mut terms);
+        violated += u64::from(expected);
+        for (&engine, transform) in ENGINES.iter().flat_map(|one| TRANSFORMS.map(|all| (one, all)))
+        {
+            let stage = Stage {
+                engine: engine.into(),
+                transform: transform.iter().map(|&name| name.into()).collect(),
+                solver: Some(solver.into()),
+                bound: Some(BOUND).filter(|_| ["bmc", "kind"].contains(&engine)),
+                ..Stage::default()
+            };
+            let found = verdict(&model, &stage, &mut Context::new(terms.clone()), seed);
+            assert!(found.is_none_or(|found| found == expected), "seed {seed}, {stage}");
+            let may_give_up = stage.bound.is_some() || engine == "cegar-expl";
+            assert!(found.is_some() || may_give_up, "seed {seed}: {stage} gave up");
+            (runs, answers) = (runs + 1, answers + u64::from(found.is_some()));
+        }
+    }
+    println!("{solver}: {violated} systems violated; {answers} answers in {runs} runs");
+    assert!(violated > 0 && answers * 4 > runs * 3, "{violated} violated, {answers} of {runs}");
+}

@@ -23,7 +23,7 @@ impl Engine<Circuit> for Simulation {
         let longest = self.bound.map_or(usize::MAX, |bound| bound.saturating_add(1));
         loop {
             let seed = seeds.u64(..);
-            let mut simulator = Simulator::new(circuit, seed);
+            let (mut simulator, mut survived) = (Simulator::new(circuit, seed), true);
             for moment in 0..length.min(longest) {
                 context.budget.poll()?;
                 let hits = simulator.legal() & simulator.value(circuit.bad);
@@ -36,7 +36,7 @@ impl Engine<Circuit> for Simulation {
                     )));
                 }
                 if simulator.legal() == 0 {
-                    length = moment;
+                    survived = false;
                     break;
                 }
                 simulator.step();
@@ -48,7 +48,9 @@ impl Engine<Circuit> for Simulation {
                 )));
             }
             context.progress(format_args!("runs of {length} steps"));
-            length = FIRST_LENGTH.max(length.saturating_mul(2));
+            if survived || self.bound.is_some() {
+                length = length.saturating_mul(2);
+            }
         }
     }
 }

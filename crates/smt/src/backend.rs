@@ -8,6 +8,9 @@ use quod_term::{Op, Sort, Term, Terms, Value};
 
 /// The calls of [`Solver`], cut down to what SMT-LIB demands of every solver.
 pub(crate) trait Backend {
+    /// Constant arrays with at most this many indices are given to the solver element by element.
+    const MAX_TABLE: u64 = 0;
+
     fn assert(&mut self, terms: &mut Terms, formula: Term) -> Result<(), Stopped>;
 
     /// Each of `literals` is a Boolean variable or its negation.
@@ -72,7 +75,7 @@ impl<B: Backend> Driver<B> {
 
 impl<B: Backend> Solver for Driver<B> {
     fn assert(&mut self, terms: &mut Terms, formula: Term) -> Result<(), Stopped> {
-        let formula = self.total.apply(terms, formula);
+        let formula = self.total.apply(terms, formula, B::MAX_TABLE);
         if formula == Term::TRUE { Ok(()) } else { self.backend.assert(terms, formula) }
     }
 

@@ -1,4 +1,5 @@
-//! Spells out, for outside solvers, the results of float conversions that SMT-LIB leaves open.
+//! Spells out, for outside solvers, what SMT-LIB lacks or leaves open: the results of some float
+//! conversions, and small constant arrays.
 
 use quod_base::Map;
 use quod_term::{FloatOp, FloatSort, FloatValue, IBig, Op, Rounding, Sort, Term, Terms, Value};
@@ -9,12 +10,22 @@ pub(crate) struct Total(Map<Term, Term>);
 
 impl Total {
     /// A formula whose meaning in SMT-LIB is the meaning of `formula` in quod.
-    pub fn apply(&mut self, terms: &mut Terms, formula: Term) -> Term {
-        if terms.all_sorts(|sort| !sort.has_floats()) {
+    pub fn apply(&mut self, terms: &mut Terms, formula: Term, max_table: u64) -> Term {
+        let is_table = |sort| {
+            let Sort::Array(array) = sort else { return false };
+            array.index().value_count().is_some_and(|count| count <= max_table)
+        };
+        if terms.all_sorts(|sort| !sort.has_floats() && !is_table(sort)) {
             return formula;
         }
         let mut parts = Vec::new();
         for below in terms.subterms_until([formula], |below| self.0.contains_key(&below)) {
+            if matches!(terms.op(below), Op::Constant(_) | Op::Fill) && is_table(terms.sort(below))
+            {
+                let filling = terms.arguments(below).last().map(|element| self.0[element]);
+                self.0.insert(below, table(terms, below, filling, &mut parts));
+                continue;
+            }
             let term = terms.map_arguments(below, |argument| self.0[&argument]);
             let image = match terms.op(term) {
                 Op::Float(FloatOp::ToBits) => encoding(terms, term, &mut parts),
@@ -31,6 +42,24 @@ impl Total {
         }
         terms.and(parts.into_iter().chain([self.0[&formula]]))
     }
+}
+
+/// A new array variable that holds `filling` everywhere, or else what the constant `array` holds.
+fn table(
+    terms: &mut Terms,
+    array: Term,
+    filling: Option<Term>,
+    definitions: &mut Vec<Term>,
+) -> Term {
+    let Sort::Array(sort) = terms.sort(array) else { unreachable!("a table is an array") };
+    let table = terms.variable("table", Sort::Array(sort));
+    for index in Value::all(sort.index()) {
+        let index = terms.constant(index);
+        let element = filling.unwrap_or_else(|| terms.apply(Op::Select, &[array, index]));
+        let read = terms.apply(Op::Select, &[table, index]);
+        definitions.push(terms.equal(read, element));
+    }
+    table
 }
 
 fn format_of(terms: &Terms, float: Term) -> FloatSort {

@@ -1,4 +1,6 @@
 //! Every word-level engine behind every transformation. The outside tier includes this file too.
+//!
+//! With `QUOD_FUZZ_STRIDE` set to n, each system gets every n-th combination, in rotation.
 
 use super::run::{BOUND, seeds, verdict};
 use super::{explicit, generate, programs};
@@ -13,14 +15,15 @@ const TRANSFORMS: [&[&str]; 5] =
 
 /// Even seeds are systems of bit-vectors and arrays, and odd ones programs over integers.
 pub fn agree_with_explicit_search(solver: &str, usual_systems: u64) {
+    let stride = std::env::var("QUOD_FUZZ_STRIDE").map_or(1, |stride| stride.parse().unwrap());
     let (mut violated, mut runs, mut answers) = (0, 0, 0);
     for seed in seeds(usual_systems) {
         let mut terms = Terms::new();
         let model = [generate::safety, programs::safety][seed as usize % 2](seed, &mut terms);
         let expected = explicit::is_violated(&model, &mut terms);
         violated += u64::from(expected);
-        for (&engine, transform) in ENGINES.iter().flat_map(|one| TRANSFORMS.map(|all| (one, all)))
-        {
+        let stages = ENGINES.iter().flat_map(|one| TRANSFORMS.map(|all| (one, all)));
+        for (&engine, transform) in stages.skip(seed as usize / 2 % stride).step_by(stride) {
             let stage = Stage {
                 engine: engine.into(),
                 transform: transform.iter().map(|&name| name.into()).collect(),

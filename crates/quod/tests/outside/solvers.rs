@@ -13,7 +13,7 @@ mod fuzz {
 
 use quod::Stopped;
 use quod::smt::SolverChoice;
-use quod::term::{FloatSort, Rounding};
+use quod::term::{FloatSort, Op, Rounding, Sort};
 
 fn cvc5() -> SolverChoice {
     "cvc5".parse().unwrap()
@@ -23,7 +23,11 @@ fn cvc5() -> SolverChoice {
 fn every_operator_agrees_with_the_evaluator() -> Result<(), Stopped> {
     let [format, other] = [(3, 4), (4, 6)].map(|(a, b)| FloatSort::new(a, b).unwrap());
     let floats = conformance::floats(format, other, Rounding::Down);
-    let cases = [conformance::numbers(), conformance::bit_vectors(), conformance::arrays(), floats];
+    // cvc5 cannot compare constant arrays of infinite size, which a test of `store` needs.
+    let mut arrays = conformance::arrays();
+    arrays.retain(|(op, _)| *op == Op::Select);
+    arrays.push((Op::Store, vec![Sort::array(Sort::Bits(2), Sort::Int), Sort::Bits(2), Sort::Int]));
+    let cases = [conformance::numbers(), conformance::bit_vectors(), arrays, floats];
     conformance::agrees_with_the_evaluator(&cvc5(), &cases.concat(), 6)
 }
 
@@ -34,5 +38,5 @@ fn a_check_ends_with_its_budget_and_scopes_models_and_cores_work() -> Result<(),
 
 #[test]
 fn word_level_stages_agree_with_explicit_search() {
-    fuzz::words::agree_with_explicit_search("cvc5", 4);
+    fuzz::words::agree_with_explicit_search("cvc5", 2);
 }

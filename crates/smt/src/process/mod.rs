@@ -42,7 +42,7 @@ impl Process {
     pub fn new(command: &SolverCommand) -> Result<Self, Stopped> {
         Ok(Self {
             command: command.clone(),
-            session: Some(Session::start(command)?),
+            session: Some(Session::get(command)?),
             script: PREAMBLE.into(),
             sent: 0,
             closed: 0,
@@ -75,7 +75,7 @@ impl Process {
             Some(session) => session,
             None => {
                 (self.sent, self.closed) = (0, 0);
-                Session::start(&self.command)?
+                Session::get(&self.command)?
             }
         };
         let pops = "(pop 1)\n".repeat(std::mem::take(&mut self.closed));
@@ -90,7 +90,16 @@ impl Process {
     }
 }
 
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.session.take().into_iter().for_each(Session::retire);
+    }
+}
+
 impl Backend for Process {
+    /// cvc5 takes no constant array of an unknown, and cannot compare two constant arrays.
+    const MAX_TABLE: u64 = 256;
+
     fn assert(&mut self, terms: &mut Terms, formula: Term) -> Result<(), Stopped> {
         let text = self.text(terms, formula);
         self.script += &format!("(assert {text})\n");

@@ -2,6 +2,7 @@
 
 use super::SolverCommand;
 use quod_base::{Budget, Stopped};
+use std::cell::RefCell;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::process::CommandExt;
@@ -16,9 +17,18 @@ const MAX_ANSWER: usize = 1 << 28;
 /// How much of a solver's text a message quotes.
 const EXCERPT: usize = 300;
 
+/// How many processes are kept for later solvers. Resetting one is far quicker than starting one.
+const MAX_IDLE: usize = 16;
+
+thread_local!(static IDLE: RefCell<Vec<Session>> = const { RefCell::new(Vec::new()) });
+
 /// Dropping it kills the process.
 pub struct Session {
-    program: String,
+    command: SolverCommand,
+    /// The process that started it. A forked worker must leave its parent's solvers alone.
+    owner: u32,
+    /// Whether it still holds an earlier solver's formulas.
+    used: bool,
     child: Child,
     output: Vec<u8>,
     scanner: Scanner,
@@ -26,7 +36,20 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(command: &SolverCommand) -> Result<Self, Stopped> {
+    /// A session in which nothing has been said.
+    pub fn get(command: &SolverCommand) -> Result<Self, Stopped> {
+        let fits = |idle: &mut Self| idle.command == *command && idle.owner == std::process::id();
+        let idle = IDLE.with_borrow_mut(|idle| idle.extract_if(.., fits).next());
+        idle.map_or_else(|| Self::start(command), Ok)
+    }
+
+    /// Keeps the process, which must not be busy, for a later [`Self::get`].
+    pub fn retire(mut self) {
+        self.used = true;
+        IDLE.with_borrow_mut(|idle| idle.extend((idle.len() < MAX_IDLE).then_some(self)));
+    }
+
+    fn start(command: &SolverCommand) -> Result<Self, Stopped> {
         let (mut process, parent) = (Command::new(&command.program), std::process::id());
         process.args(&command.arguments);
         process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -38,7 +61,7 @@ impl Session {
                 if orphaned { Err(ErrorKind::BrokenPipe.into()) } else { Ok(()) }
             })
         };
-        let program = command.program.clone();
+        let program = &command.program;
         let child = process.spawn().map_err(|error| {
             Stopped::Failed(match error.kind() {
                 ErrorKind::NotFound => format!("the solver `{program}` is not installed"),
@@ -46,7 +69,15 @@ impl Session {
             })
         })?;
         let (output, scanner, complaints) = Default::default();
-        let session = Self { program, child, output, scanner, complaints };
+        let session = Self {
+            command: command.clone(),
+            owner: parent,
+            used: false,
+            child,
+            output,
+            scanner,
+            complaints,
+        };
         for descriptor in session.descriptors() {
             // SAFETY: takes no pointers.
             unsafe { libc::fcntl(descriptor, libc::F_SETFL, libc::O_NONBLOCK) };
@@ -67,6 +98,8 @@ impl Session {
     /// Sends `commands`, of which only the last has an answer, and waits for that. An answer that
     /// comes early is an error about an earlier command.
     pub fn ask(&mut self, commands: &str, budget: &Budget) -> Result<String, Stopped> {
+        let reset = if std::mem::take(&mut self.used) { "(reset)\n" } else { "" };
+        let commands = [reset, commands].concat();
         let mut unsent = commands.as_bytes();
         loop {
             budget.poll()?;
@@ -111,7 +144,11 @@ impl Session {
 
     /// The failure for an answer that does not fit the question.
     pub fn unexpected(&self, answer: &str) -> Stopped {
-        Stopped::Failed(format!("the solver `{}` answered: {}", self.program, excerpt(answer)))
+        Stopped::Failed(format!(
+            "the solver `{}` answered: {}",
+            self.command.program,
+            excerpt(answer)
+        ))
     }
 
     fn death(&mut self) -> Stopped {
@@ -124,16 +161,18 @@ impl Session {
         let last_words = [&self.output[..], &self.complaints].concat();
         let last_words = excerpt(&String::from_utf8_lossy(&last_words));
         let colon = if last_words.is_empty() { "" } else { ": " };
-        let program = &self.program;
+        let program = &self.command.program;
         Stopped::Failed(format!("the solver `{program}` died ({status}){colon}{last_words}"))
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        // These fail only if the process is already gone.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        if self.owner == std::process::id() {
+            // These fail only if the process is already gone.
+            let _ = self.child.kill();
+            let _ = self.child.wait();
+        }
     }
 }
 

@@ -38,10 +38,12 @@ pub fn agrees_with_the_evaluator(
                 .map(|(&variable, value)| is(variable, value))
                 .collect();
             let right = is(result, &expected);
+            solver.push()?;
             assert!(solver.check(terms, &given, &budget)?, "{op:?} {values:?}");
             assert_eq!(solver.value(terms, result)?, expected, "{op:?} {values:?}");
             given.push(terms.not(right));
             assert!(!solver.check(terms, &given, &budget)?, "{op:?} {values:?}");
+            solver.pop()?;
         }
     }
     Ok(())

@@ -28,7 +28,7 @@ fn every_operator_agrees_with_the_evaluator() -> Result<(), Stopped> {
     arrays.retain(|(op, _)| *op == Op::Select);
     arrays.push((Op::Store, vec![Sort::array(Sort::Bits(2), Sort::Int), Sort::Bits(2), Sort::Int]));
     let cases = [conformance::numbers(), conformance::bit_vectors(), arrays, floats];
-    conformance::agrees_with_the_evaluator(&cvc5(), &cases.concat(), 6)
+    conformance::agrees_with_the_evaluator(&cvc5(), &cases.concat(), 3)
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! SMT-LIB 2 text: s-expressions, and terms read from and printed as them.
 
 mod expression;
+mod float;
 mod operator;
 mod print;
 mod read;

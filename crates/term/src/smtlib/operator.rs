@@ -47,7 +47,9 @@ const RESERVED: &str = "true false => xor distinct implies iff if - / > >= abs r
     bv2int ubv_to_int sbv_to_int assert exit push pop reset echo";
 
 pub(super) fn is_reserved(name: &str) -> bool {
-    plain(name).is_some() || RESERVED.split(' ').any(|word| word == name)
+    plain(name).is_some()
+        || super::float::is_reserved(name)
+        || RESERVED.split(' ').any(|word| word == name)
 }
 
 fn plain(name: &str) -> Option<Op> {
@@ -63,6 +65,7 @@ pub(super) fn name(op: Op, sort: Sort) -> String {
         Op::Bits(BitsOp::ZeroExtend(more)) => format!("(_ zero_extend {more})"),
         Op::Bits(BitsOp::SignExtend(more)) => format!("(_ sign_extend {more})"),
         Op::Bits(BitsOp::FromInt(width)) => format!("(_ int2bv {width})"),
+        Op::Float(op) => super::float::name(op),
         _ => PLAIN.iter().find(|(_, known)| *known == op).expect("a named operator").0.into(),
     }
 }
@@ -224,7 +227,9 @@ fn build(
             match plain(name.strip_suffix("_i").filter(|_| name.starts_with("bv")).unwrap_or(name))
             {
                 Some(op) => terms.try_apply(op, arguments)?,
-                None if is_reserved(name) => return Err(misfit(terms, arguments)),
+                None if is_reserved(name) && !name.starts_with("fp.") => {
+                    return Err(misfit(terms, arguments));
+                }
                 None => return Ok(None),
             }
         }

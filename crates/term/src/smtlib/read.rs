@@ -1,5 +1,6 @@
 //! Sorts and terms from s-expressions.
 
+use super::float;
 use super::operator::{self, coerce};
 use super::{Expression, TextError};
 use crate::{
@@ -135,7 +136,7 @@ impl<'a> Reader<'a> {
                 Sort::array(self.sized_sort(index, size)?, self.sized_sort(element, size)?)
             }
             ("_", &[_, name, bits]) if name.text() == "BitVec" => Sort::Bits(width(bits)?),
-            _ => return Err(text.error("this sort is not supported")),
+            _ => float::sort(text).ok_or_else(|| text.error("this sort is not supported"))?,
         })
     }
 
@@ -171,6 +172,9 @@ impl<'a> Reader<'a> {
         while let Some(next) = work.pop() {
             match next {
                 Work::Read(text) if !text.is_list() => results.push(self.atom(terms, text)?),
+                Work::Read(text) if let Some(float) = float::constant(text) => {
+                    results.push(terms.constant(float))
+                }
                 Work::Read(text) if text.head() == "_" => {
                     results.push(indexed_constant(terms, text)?)
                 }
@@ -178,7 +182,16 @@ impl<'a> Reader<'a> {
                 Work::Apply(text, count) => {
                     let first = results.len() - count;
                     let head = text.items().next().ok_or_else(|| text.error("expected a term"))?;
-                    let result = self.apply(terms, head, &mut results[first..])?;
+                    let (rounding, arguments) = (float::rounding(text), &mut results[first..]);
+                    let result = match float::apply(terms, head, rounding, arguments) {
+                        Some(built) => {
+                            built.map_err(|error| head.error(format!("this {error}")))?
+                        }
+                        None if rounding.is_some() => {
+                            return Err(head.error("this operation is not supported"));
+                        }
+                        None => self.apply(terms, head, arguments)?,
+                    };
                     results.truncate(first);
                     results.push(result);
                 }
@@ -235,7 +248,8 @@ impl<'a> Reader<'a> {
                 text.items().nth(1).ok_or_else(|| text.error("expected a term"))?,
             )),
             _ => {
-                work.extend(text.items().skip(1).map(Work::Read));
+                let skipped = 1 + usize::from(float::rounding(text).is_some());
+                work.extend(text.items().skip(skipped).map(Work::Read));
                 work.push(Work::Apply(text, work.len() - first));
             }
         }

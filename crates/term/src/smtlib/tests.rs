@@ -23,6 +23,8 @@ fn closed_formulas_have_their_standard_meaning() {
         "(and (=> false true false) (xor true true true) (distinct 1 2 3) (not (distinct 1 2 1)) (> 3 2 1))",
         "(= ((_ rotate_left 1) #b1001) ((_ rotate_right 3) #x9) (_ bv3 4) (bvnand #xc #xd) (bvxnor #x0 #xc))",
         "(and (bvsle #xf #x0) (bvuge #xf #xf) (bvsgt #x1 #x8) (not (bvule #xf #x0)) (= (sbv_to_int #xf) -1))",
+        "(= (fp.add RTP (fp #b0 #b01 #b00) ((_ to_fp 2 3) RNE 0.25)) ((_ to_fp 2 3) #b00101))",
+        "(and (fp.gt (_ +oo 8 24) ((_ to_fp_unsigned 8 24) roundTowardZero #xf)) (fp.isNaN (_ NaN 5 11)))",
         "(= (select (store ((as const (Array Int Real)) 0) 1 2) 1) (! 2.0 :named two)) ; é\r\n",
     ] {
         assert_eq!(read(&mut Terms::new(), &[], text), Ok(Term::TRUE), "{text}");
@@ -36,6 +38,7 @@ fn faults_have_a_place_and_a_cause() {
         ("(and (let ((x true)) x) x)", 24, "`x` is not declared"),
         ("(not (not true)", 0, "never closed"),
         ("(- true)", 1, "does not apply"),
+        ("(fp.to_real (_ NaN 2 3))", 1, "not supported"),
         ("()", 0, "expected a term"),
         ("(_ bv1 0)", 7, "width"),
     ] {

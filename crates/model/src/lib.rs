@@ -2,8 +2,10 @@
 //! engines and transformations.
 
 mod circuit;
+mod derive;
 mod design;
 mod formula;
+mod horn;
 mod liveness;
 mod method;
 pub mod program;
@@ -15,8 +17,13 @@ mod trace;
 mod unroll;
 
 pub use circuit::{Circuit, CircuitInvariant, CircuitTrace, CircuitUnroller, Latch};
+pub use derive::Facts;
 pub use design::{Claim, Design, Enumeration, Notation, Passage, Property};
 pub use formula::{Formula, Node};
+pub use horn::{
+    Application, Clause, Derivation, Horn, Inference, Interpretation, Predicate, Solution,
+    array_indices,
+};
 pub use liveness::{Liveness, Reduced};
 pub use method::{Context, Engine, Lift, Model, Outcome, Shared, Through, Transform};
 pub use relation::Relation;

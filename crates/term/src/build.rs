@@ -55,6 +55,13 @@ impl Terms {
         self.apply(Op::Equal, &[left, right])
     }
 
+    /// Whether each of `left` equals the term at its position in `right`.
+    pub fn all_equal(&mut self, left: &[Term], right: &[Term]) -> Term {
+        let pairs: Vec<Term> =
+            left.iter().zip(right).map(|(&left, &right)| self.equal(left, right)).collect();
+        self.and(pairs)
+    }
+
     /// Inequality; on truth values, exclusive or.
     pub fn different(&mut self, left: Term, right: Term) -> Term {
         let equal = self.equal(left, right);

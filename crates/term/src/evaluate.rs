@@ -161,6 +161,16 @@ impl Evaluator {
         }
     }
 
+    /// Computes every compiled term with these values of variables, and zero for the others.
+    pub fn assign(&mut self, terms: &Terms, values: &[(Term, Value)]) {
+        for position in 0..self.variables.len() {
+            let variable = self.variables[position];
+            self.set(variable, Value::zero(terms.sort(variable)));
+        }
+        values.iter().for_each(|(variable, value)| self.set(*variable, value.clone()));
+        self.run();
+    }
+
     /// Computes every compiled term from the variables' present values.
     pub fn run(&mut self) {
         let mut operands = &self.operands[..];

@@ -12,9 +12,9 @@ const LARGEST_MERGED: usize = 64;
 pub struct Rewriter(Map<Term, Term>);
 
 impl Rewriter {
-    /// A rewriter that also replaces the first term of each pair by the second.
-    pub fn replacing(pairs: impl IntoIterator<Item = (Term, Term)>) -> Self {
-        Self(pairs.into_iter().collect())
+    /// Also replaces `from` by `to`. No earlier [`Self::apply`] may have met `from`.
+    pub fn replace(&mut self, from: Term, to: Term) {
+        self.0.insert(from, to);
     }
 
     /// `term`, simplified. Arithmetic comes out in the normal form of [`Linear`] and [`Comparison`].

@@ -1,0 +1,9 @@
+//! Constrained Horn clauses in SMT-LIB: the CHC-COMP format, and Z3's `declare-rel`, `rule` and
+//! `query`. Also their witnesses as text.
+
+mod clauses;
+mod read;
+mod witness;
+
+pub use read::{Chc, read};
+pub use witness::{derivation_text, model_text, read_witness};

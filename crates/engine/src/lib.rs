@@ -2,6 +2,7 @@
 
 mod abstraction;
 mod bounded;
+mod horn;
 mod imc;
 mod liveness;
 
@@ -11,6 +12,7 @@ mod simulation;
 
 pub use abstraction::{Abstract, Cegar, Domain};
 pub use bounded::{Bmc, Induction};
+pub use horn::{Pdr, Simulate, Strengthen};
 pub use ic3::Ic3;
 pub use imc::Imc;
 pub use simulation::Simulation;

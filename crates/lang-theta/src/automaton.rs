@@ -65,7 +65,9 @@ impl Automaton {
                         }
                     }
                 }
-                Claim::Justice(_) => unreachable!("these languages cannot state one"),
+                Claim::Justice(_) | Claim::Satisfiable(_) => {
+                    unreachable!("these languages cannot state one")
+                }
             }
         }
         let (counter, names) = lowered.counter;
@@ -104,7 +106,7 @@ impl Automaton {
             Claim::Never(bad) => {
                 !self.is_error(&property.claim) && initial.apply(terms, bad) != Term::FALSE
             }
-            Claim::Temporal(_) | Claim::Justice(_) => false,
+            Claim::Temporal(_) | Claim::Justice(_) | Claim::Satisfiable(_) => false,
         })
     }
 

@@ -14,6 +14,8 @@ pub enum Claim {
     Justice(Vec<Term>),
     /// Every fair infinite run satisfies this formula.
     Temporal(Formula),
+    /// These clauses, which stand apart from the system, have a model.
+    Satisfiable(Arc<crate::Horn>),
 }
 
 /// A named claim.

@@ -75,9 +75,15 @@ impl Clause {
 
     /// The clause with `variables` as the arguments of its premises, in their order. Also gives the
     /// old variables that have been renamed for that, each with its new name.
-    pub fn with_premise_variables(&self, terms: &mut Terms, variables: &[Term]) -> (Self, Map<Term, Term>) {
+    pub fn with_premise_variables(
+        &self,
+        terms: &mut Terms,
+        variables: &[Term],
+    ) -> (Self, Map<Term, Term>) {
         let (mut renamed, mut parts) = (Map::default(), vec![self.constraint]);
-        for (&argument, &variable) in self.premises.iter().flat_map(|premise| &premise.arguments).zip(variables) {
+        for (&argument, &variable) in
+            self.premises.iter().flat_map(|premise| &premise.arguments).zip(variables)
+        {
             if terms.is_variable(argument) && !renamed.contains_key(&argument) {
                 renamed.insert(argument, variable);
             } else {
@@ -85,8 +91,11 @@ impl Clause {
             }
         }
         let mut renaming = Substitution::new(renamed.clone());
-        let mut clause = Self { constraint: terms.and(parts), ..self.clone() }.map(|term| renaming.apply(terms, term));
-        for (argument, &variable) in clause.premises.iter_mut().flat_map(|premise| &mut premise.arguments).zip(variables) {
+        let mut clause = Self { constraint: terms.and(parts), ..self.clone() }
+            .map(|term| renaming.apply(terms, term));
+        for (argument, &variable) in
+            clause.premises.iter_mut().flat_map(|premise| &mut premise.arguments).zip(variables)
+        {
             *argument = variable;
         }
         (clause, renamed)

@@ -35,6 +35,10 @@ pub enum Witness {
     Trace(Trace),
     /// An invariant that implies it. Properties that were proved together share one.
     Invariant(Arc<Invariant>),
+    /// Evidence that Horn clauses have a model.
+    Solution(quod_model::Solution),
+    /// Evidence that they have none.
+    Derivation(Arc<quod_model::Derivation>),
 }
 
 /// The result for one property. It serialises to one entry of `--json`'s `results`.

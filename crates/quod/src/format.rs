@@ -1,5 +1,6 @@
 //! The input formats, and the front end of each.
 
+use crate::horn::Clauses;
 use clap::ValueEnum;
 use quod_base::{Diagnostic, Source};
 use quod_lang_btor2::Btor2;
@@ -21,6 +22,8 @@ pub enum Format {
     Cfa,
     /// Theta's extended symbolic transition systems
     Xsts,
+    /// Constrained Horn clauses in SMT-LIB
+    Chc,
 }
 
 /// What a front end made of a file.
@@ -28,6 +31,7 @@ pub(crate) enum Parsed {
     Aiger(Design),
     Btor2(Btor2),
     Sts(Design),
+    Clauses(Box<Clauses>),
     Automaton(Box<Automaton>),
 }
 
@@ -39,6 +43,7 @@ impl Format {
             Self::Sts => &["system"],
             Self::Cfa => &["cfa", "theta"],
             Self::Xsts => &["xsts"],
+            Self::Chc => &["smt2", "chc"],
         }
     }
 
@@ -69,6 +74,7 @@ impl Format {
             Self::Aiger => quod_lang_aiger::read(source, terms).map(Parsed::Aiger),
             Self::Btor2 => quod_lang_btor2::read(source, terms).map(Parsed::Btor2),
             Self::Sts => quod_lang_theta::read_sts(source, terms).map(Parsed::Sts),
+            Self::Chc => Clauses::read(source, terms).map(Box::new).map(Parsed::Clauses),
             Self::Cfa => {
                 quod_lang_theta::read_cfa(source, terms).map(Box::new).map(Parsed::Automaton)
             }
@@ -84,6 +90,7 @@ impl Parsed {
         match self {
             Self::Aiger(design) | Self::Sts(design) => design,
             Self::Automaton(automaton) => &automaton.design,
+            Self::Clauses(clauses) => &clauses.design,
             Self::Btor2(model) => &model.design,
         }
     }

@@ -82,6 +82,19 @@ impl Session<'_> {
         let bads: Vec<Term> = claims
             .filter_map(|claim| if let Claim::Never(bad) = claim { Some(*bad) } else { None })
             .collect();
+        if let Claim::Satisfiable(horn) = &self.task.properties[members[0]].claim {
+            let solved = solve(&**horn, &mut self.task.context, self.options, self.observer)?;
+            return Ok(solved.map(|mut solved| {
+                let witness = match &mut solved.outcome {
+                    Outcome::Holds(solution) => Some(Witness::Solution(solution.clone())),
+                    Outcome::Violated(steps) => {
+                        Some(Witness::Derivation(std::mem::take(steps).into()))
+                    }
+                    Outcome::Unknown(_) => None,
+                };
+                self.settle(members[0], &solved, witness);
+            }));
+        }
         if bads.is_empty() {
             return self.attempt_liveness(members[0]);
         }
@@ -104,7 +117,7 @@ impl Session<'_> {
             Claim::Temporal(formula) => {
                 solve_formula(&system, formula, context, self.options, self.observer)
             }
-            Claim::Never(_) => unreachable!("a safety property"),
+            Claim::Never(_) | Claim::Satisfiable(_) => unreachable!("not a liveness property"),
         };
         Ok(solved?.map(|solved| {
             let lasso = if let Outcome::Violated(lasso) = &solved.outcome {

@@ -16,6 +16,7 @@ mod answer;
 mod format;
 mod goal;
 mod groups;
+mod horn;
 mod infinite;
 mod options;
 mod portfolio;

@@ -36,6 +36,26 @@ impl SolverChoice {
         })
     }
 
+    /// Like [`Self::start`], tuned for very many small queries.
+    pub fn start_incremental(
+        &self,
+        terms: &Terms,
+        sample: &[Term],
+    ) -> Result<Box<dyn Solver>, Stopped> {
+        match self {
+            Self::Automatic | Self::Z3 if !has_only(terms, sample, BitSolver::handles) => {
+                let get = |name, default| {
+                    std::env::var(name).map_or(default, |text: String| text.parse().unwrap())
+                };
+                Ok(Box::new(Driver::new(Z3::new(&[
+                    (c"arith.solver", get("QA", 2)),
+                    (c"relevancy", get("QR", 2)),
+                ])?)))
+            }
+            _ => self.start(terms, sample),
+        }
+    }
+
     /// Does the part of [`Self::start`] that forked workers can inherit: loading Z3.
     pub fn prepare(&self, terms: &Terms, sample: &[Term]) -> Result<(), Stopped> {
         match self {

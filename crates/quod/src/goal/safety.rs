@@ -3,11 +3,11 @@
 use super::{Goal, circuit};
 use crate::Stage;
 use quod_base::Stopped;
-use quod_engine::{Abstract, Bmc, Cegar, Domain, Imc, Induction};
+use quod_engine::{Abstract, Bmc, Cegar, Domain, Imc, Induction, Pdr, Strengthen};
 use quod_model::{Context, Engine, Outcome, Safety, Through};
 use quod_smt::{BitSolver, SolverChoice, has_only};
 use quod_term::Terms;
-use quod_transform::{Blast, ForgetArrays, Reverse, SplitJumps};
+use quod_transform::{Blast, ForgetArrays, Reverse, Slice, SplitJumps, ToHorn};
 
 type Boxed = Box<dyn Engine<Safety>>;
 
@@ -73,6 +73,11 @@ fn word_engine(stage: &Stage) -> Option<Boxed> {
         "bmc" => Box::new(Bmc { bound: stage.bound }),
         name @ ("kind" | "kind-step") => {
             Box::new(Induction { bound: stage.bound, step_first: name != "kind" })
+        }
+        "ic3" => Box::new(Through(SplitJumps, Through(ToHorn, Through(Slice, Pdr)))),
+        "ic3-invariants" => {
+            let strengthened = Through(Strengthen::default(), Pdr);
+            Box::new(Through(SplitJumps, Through(ToHorn, Through(Slice, strengthened))))
         }
         "imc" => Box::new(Imc { bound: stage.bound }),
         "cegar-expl" => cegar(Domain::Explicit),

@@ -8,6 +8,8 @@ use std::time::Duration;
 const BUILT_IN: &[(&str, &str)] = &[
     ("bits", include_str!("../../portfolios/bits.toml")),
     ("words", include_str!("../../portfolios/words.toml")),
+    ("horn", include_str!("../../portfolios/horn.toml")),
+    ("horn-bits", include_str!("../../portfolios/horn-bits.toml")),
     ("live-bits", include_str!("../../portfolios/live-bits.toml")),
     ("live-words", include_str!("../../portfolios/live-words.toml")),
 ];

@@ -30,13 +30,16 @@ pub fn headline(answer: &Answer) -> String {
 
 /// The witness in the model's own names, as indented lines.
 pub fn evidence(task: &Task, answer: &Answer) -> String {
+    if let crate::format::Parsed::Clauses(clauses) = &task.parsed {
+        return clauses.evidence(answer, &task.context.terms);
+    }
     match &answer.witness {
         Some(Witness::Trace(run)) => trace::text(task.design(), &task.context.terms, run),
-        Some(Witness::Invariant(_)) | None => String::new(),
+        Some(_) | None => String::new(),
     }
 }
 
 /// Names come from the user's file, and must not drive the terminal.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

@@ -24,6 +24,7 @@ impl Task {
     pub fn validate(&mut self, witness: Source) -> Result<Vec<Validation>, Diagnostic> {
         let name = witness.name().to_owned();
         let validations = match &self.parsed {
+            Parsed::Clauses(clauses) => clauses.validate(witness, &mut self.context)?,
             Parsed::Aiger(_) if matches!(witness.bytes().get(..3), Some(b"aig" | b"aag")) => {
                 self.validate_certificate(&witness)?
             }
@@ -105,6 +106,7 @@ impl Task {
     fn check_trace(&mut self, claim: Claim, mut trace: Trace) -> Result<Accepted, NotAccepted> {
         let (system, terms) = (self.design().system.clone(), &self.context.terms);
         match claim {
+            Claim::Satisfiable(_) => unreachable!("clauses have no traces"),
             Claim::Never(bad) => {
                 let mut first = None;
                 // Steps after the bad one do not count, and a fault before it shows again below.

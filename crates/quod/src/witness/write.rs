@@ -27,6 +27,10 @@ impl Task {
                 .map_err(|error| error.to_string());
         }
         let text: Result<String, String> = match &self.parsed {
+            Parsed::Clauses(clauses) => {
+                let answer = answers.first().ok_or("there is no answer")?;
+                clauses.witness(answer, &self.context.terms)
+            }
             Parsed::Aiger(_) if traces.is_empty() => {
                 return self.certificate(answers, extension == "aig");
             }

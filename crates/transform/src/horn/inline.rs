@@ -30,10 +30,16 @@ impl Transform<Horn> for Inline {
     fn apply(&self, source: &Horn, context: &mut Context) -> Result<(Horn, Inlined), Stopped> {
         let count = source.clauses.len();
         let origins = (0..count).map(Origin::Given).collect();
-        let mut done = Inlined { origins, current: (0..count).collect(), removed: vec![None; source.predicates.len()] };
+        let mut done = Inlined {
+            origins,
+            current: (0..count).collect(),
+            removed: vec![None; source.predicates.len()],
+        };
         let mut horn = source.clone();
         done.prune(&mut horn);
-        for (clause, origin) in std::mem::take(&mut horn.clauses).into_iter().zip(std::mem::take(&mut done.current)) {
+        for (clause, origin) in
+            std::mem::take(&mut horn.clauses).into_iter().zip(std::mem::take(&mut done.current))
+        {
             done.add(&mut horn, clause, origin, context)?;
         }
         done.prune(&mut horn);
@@ -50,7 +56,13 @@ impl Inlined {
         self.origins.len() - 1
     }
 
-    fn add(&mut self, horn: &mut Horn, clause: Clause, mut origin: usize, context: &mut Context) -> Result<(), Stopped> {
+    fn add(
+        &mut self,
+        horn: &mut Horn,
+        clause: Clause,
+        mut origin: usize,
+        context: &mut Context,
+    ) -> Result<(), Stopped> {
         let (clause, rounds) = tidy(clause, &mut context.terms, &context.budget)?;
         for definitions in rounds.into_iter().filter(|definitions| !definitions.is_empty()) {
             origin = self.record(Origin::Solved(origin, definitions));
@@ -64,7 +76,8 @@ impl Inlined {
     }
 
     fn retain(&mut self, horn: &mut Horn, mut keep: impl FnMut(usize, &Clause) -> bool) {
-        let all = std::mem::take(&mut horn.clauses).into_iter().zip(std::mem::take(&mut self.current));
+        let all =
+            std::mem::take(&mut horn.clauses).into_iter().zip(std::mem::take(&mut self.current));
         let kept = all.enumerate().filter(|(position, (clause, _))| keep(*position, clause));
         (horn.clauses, self.current) = kept.map(|(_, pair)| pair).unzip();
     }
@@ -72,18 +85,23 @@ impl Inlined {
     /// Drops the clauses that can be in no derivation of a query.
     fn prune(&mut self, horn: &mut Horn) {
         let (users, sources) = (horn.users(), horn.sources());
-        let mut missing: Vec<usize> = horn.clauses.iter().map(|clause| clause.premises.len()).collect();
-        let mut ready: Vec<usize> = (0..missing.len()).filter(|&clause| missing[clause] == 0).collect();
+        let mut missing: Vec<usize> =
+            horn.clauses.iter().map(|clause| clause.premises.len()).collect();
+        let mut ready: Vec<usize> =
+            (0..missing.len()).filter(|&clause| missing[clause] == 0).collect();
         let (mut derivable, mut needed) = (vec![false; users.len()], vec![false; users.len()]);
         while let Some(clause) = ready.pop() {
-            if let Some(target) = horn.clauses[clause].target() && !std::mem::replace(&mut derivable[target], true) {
+            if let Some(target) = horn.clauses[clause].target()
+                && !std::mem::replace(&mut derivable[target], true)
+            {
                 for &user in &users[target] {
                     missing[user] -= 1;
                     ready.extend((missing[user] == 0).then_some(user));
                 }
             }
         }
-        let mut pending: Vec<usize> = (0..missing.len()).filter(|&clause| horn.clauses[clause].head.is_none()).collect();
+        let mut pending: Vec<usize> =
+            (0..missing.len()).filter(|&clause| horn.clauses[clause].head.is_none()).collect();
         let mut useful = Set::default();
         while let Some(clause) = pending.pop() {
             if missing[clause] == 0 && useful.insert(clause) {
@@ -98,30 +116,48 @@ impl Inlined {
             self.removed[predicate].get_or_insert(Some(Term::from(derivable[predicate])));
         }
         let mut seen = Set::default();
-        self.retain(horn, |position, clause| useful.contains(&position) && seen.insert(clause.clone()));
+        self.retain(horn, |position, clause| {
+            useful.contains(&position) && seen.insert(clause.clone())
+        });
     }
 
     /// Inlines predicates that share no clause, so that a long chain takes few rounds.
     fn round(&mut self, horn: &mut Horn, context: &mut Context) -> Result<bool, Stopped> {
         let (users, sources, mut touched) = (horn.users(), horn.sources(), Set::default());
-        let mut order: Vec<usize> = (0..users.len()).filter(|&predicate| self.removed[predicate].is_none()).collect();
+        let mut order: Vec<usize> =
+            (0..users.len()).filter(|&predicate| self.removed[predicate].is_none()).collect();
         order.sort_by_key(|&predicate| users[predicate].len() * sources[predicate].len());
         for predicate in order {
             let (sources, mut users) = (&sources[predicate], users[predicate].clone());
-            if sources.iter().chain(&users).any(|clause| touched.contains(clause)) || !pays(horn, sources, &users, context) {
+            if sources.iter().chain(&users).any(|clause| touched.contains(clause))
+                || !pays(horn, sources, &users, context)
+            {
                 continue;
             }
             users.dedup();
             touched.extend(sources.iter().chain(&users).copied());
             self.removed[predicate] = Some(None);
-            for (user, source) in users.iter().flat_map(|&user| sources.iter().map(move |&source| (user, source))) {
+            for (user, source) in
+                users.iter().flat_map(|&user| sources.iter().map(move |&source| (user, source)))
+            {
                 let (mut clause, mut outer) = (horn.clauses[user].clone(), self.current[user]);
-                while let Some(position) = clause.premises.iter().position(|premise| premise.predicate == predicate) {
+                while let Some(position) =
+                    clause.premises.iter().position(|premise| premise.predicate == predicate)
+                {
                     let terms = &mut context.terms;
                     let (copy, renaming) = horn.clauses[source].instantiate(terms);
-                    let same = terms.all_equal(&copy.head.expect("a source").arguments, &clause.premises[position].arguments);
+                    let same = terms.all_equal(
+                        &copy.head.expect("a source").arguments,
+                        &clause.premises[position].arguments,
+                    );
                     clause.constraint = terms.and([clause.constraint, copy.constraint, same]);
-                    outer = self.record(Origin::Resolved { outer, position, inner: self.current[source], count: copy.premises.len(), renaming });
+                    outer = self.record(Origin::Resolved {
+                        outer,
+                        position,
+                        inner: self.current[source],
+                        count: copy.premises.len(),
+                        renaming,
+                    });
                     clause.premises.splice(position..=position, copy.premises);
                 }
                 self.add(horn, clause, outer, context)?;
@@ -134,9 +170,15 @@ impl Inlined {
 
 /// Whether to inline a predicate with these clauses.
 fn pays(horn: &Horn, sources: &[usize], users: &[usize], context: &Context) -> bool {
-    let size = |clauses: &[usize]| -> usize { clauses.iter().map(|&clause| context.terms.subterms(horn.clauses[clause].roots()).len()).sum() };
+    let size = |clauses: &[usize]| -> usize {
+        clauses
+            .iter()
+            .map(|&clause| context.terms.subterms(horn.clauses[clause].roots()).len())
+            .sum()
+    };
     let repeated = users.windows(2).any(|pair| pair[0] == pair[1]);
-    let widest = sources.iter().map(|&source| horn.clauses[source].premises.len()).max().unwrap_or(0);
+    let widest =
+        sources.iter().map(|&source| horn.clauses[source].premises.len()).max().unwrap_or(0);
     sources.len() * users.len() <= sources.len() + users.len()
         && !sources.iter().any(|source| users.binary_search(source).is_ok())
         && (sources.len() == 1 || !repeated)
@@ -146,11 +188,23 @@ fn pays(horn: &Horn, sources: &[usize], users: &[usize], context: &Context) -> b
 }
 
 impl Lift<Horn, Horn> for Inlined {
-    fn refutation(&self, source: &Horn, _: &Horn, derivation: Derivation, context: &mut Context) -> Result<Derivation, Stopped> {
+    fn refutation(
+        &self,
+        source: &Horn,
+        _: &Horn,
+        derivation: Derivation,
+        context: &mut Context,
+    ) -> Result<Derivation, Stopped> {
         expand(&self.origins, &self.current, source, derivation, &context.terms, &context.budget)
     }
 
-    fn proof(&self, _: &Horn, _: &Horn, solution: Solution, _: &mut Context) -> Result<Solution, Stopped> {
+    fn proof(
+        &self,
+        _: &Horn,
+        _: &Horn,
+        solution: Solution,
+        _: &mut Context,
+    ) -> Result<Solution, Stopped> {
         Ok(solution.map(|model| {
             for (definition, removed) in model.definitions.iter_mut().zip(&self.removed) {
                 *definition = removed.unwrap_or(*definition);

@@ -14,7 +14,11 @@ pub(super) type Definitions = Vec<(Term, Term)>;
 
 /// `clause` simplified, with the definitions of each round. The variables that are arguments of
 /// premises stay, so that the head becomes a function of them where it can.
-pub(super) fn tidy(mut clause: Clause, terms: &mut Terms, budget: &Budget) -> Result<(Clause, Vec<Definitions>), Stopped> {
+pub(super) fn tidy(
+    mut clause: Clause,
+    terms: &mut Terms,
+    budget: &Budget,
+) -> Result<(Clause, Vec<Definitions>), Stopped> {
     let mut rounds = Vec::new();
     for round in 0..MOST_ROUNDS {
         let (ordered, rest) = definitions(&clause, terms, budget)?;
@@ -35,8 +39,13 @@ pub(super) fn tidy(mut clause: Clause, terms: &mut Terms, budget: &Budget) -> Re
 }
 
 /// Definitions, each of which uses only those before it, and the conjuncts that remain.
-fn definitions(clause: &Clause, terms: &mut Terms, budget: &Budget) -> Result<(VecDeque<(Term, Term)>, Vec<Term>), Stopped> {
-    let kept: Set<Term> = clause.premises.iter().flat_map(|premise| &premise.arguments).copied().collect();
+fn definitions(
+    clause: &Clause,
+    terms: &mut Terms,
+    budget: &Budget,
+) -> Result<(Definitions, Vec<Term>), Stopped> {
+    let kept: Set<Term> =
+        clause.premises.iter().flat_map(|premise| &premise.arguments).copied().collect();
     let (mut ordered, mut rest) = (VecDeque::new(), Vec::new());
     let (mut defined, mut used) = (Set::default(), Set::default());
     let (mut pending, mut seen) = (vec![clause.constraint], Set::default());
@@ -65,9 +74,17 @@ fn definitions(clause: &Clause, terms: &mut Terms, budget: &Budget) -> Result<(V
         let variables = terms.variables([equation]);
         let independent = !variables.iter().any(|variable| defined.contains(variable));
         let mut candidates = near_the_top(terms, equation);
-        candidates.retain(|variable| !kept.contains(variable) && !defined.contains(variable) && (independent || !used.contains(variable)));
+        candidates.retain(|variable| {
+            !kept.contains(variable)
+                && !defined.contains(variable)
+                && (independent || !used.contains(variable))
+        });
         let solved = candidates.into_iter().find_map(|variable| {
-            let image = if variable == atom { Some(Term::from(positive)) } else { solve_for(terms, equation, variable) };
+            let image = if variable == atom {
+                Some(Term::from(positive))
+            } else {
+                solve_for(terms, equation, variable)
+            };
             Some((variable, image?))
         });
         let Some((variable, image)) = solved else {
@@ -82,7 +99,7 @@ fn definitions(clause: &Clause, terms: &mut Terms, budget: &Budget) -> Result<(V
         defined.insert(variable);
         used.extend(variables);
     }
-    Ok((ordered, rest))
+    Ok((ordered.into(), rest))
 }
 
 /// The variables that an equation may be solved for, outermost first.

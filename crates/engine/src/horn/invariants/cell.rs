@@ -23,11 +23,19 @@ impl Cell {
     pub fn new(terms: &mut Terms, templates: &Templates, point: &mut Valuation) -> Self {
         let (mut equalities, mut congruences) = (<[Vec<Linear>; 2]>::default(), Vec::new());
         for &number in &templates.numbers {
-            let (value, real) = (point.value(terms, number).to_rational(), terms.sort(number) == Sort::Real);
-            congruences.extend((templates.congruences && !real).then(|| (number, value.floor(), IBig::ZERO)));
+            let (value, real) =
+                (point.value(terms, number).to_rational(), terms.sort(number) == Sort::Real);
+            congruences.extend(
+                (templates.congruences && !real).then(|| (number, value.floor(), IBig::ZERO)),
+            );
             equalities[usize::from(real)].push(Linear { constant: -value, ..Linear::atom(number) });
         }
-        let bounds = templates.sums.keys().enumerate().map(|(position, sum)| (position, point.sum(terms, sum), 0)).collect();
+        let bounds = templates
+            .sums
+            .keys()
+            .enumerate()
+            .map(|(position, sum)| (position, point.sum(terms, sum), 0))
+            .collect();
         let literal = |&atom: &Term| {
             let truth = point.holds(terms, atom);
             terms.signed(atom, truth)
@@ -41,7 +49,8 @@ impl Cell {
     /// Weakens the cell so that it holds `point`.
     pub fn include(&mut self, terms: &mut Terms, templates: &Templates, point: &mut Valuation) {
         for equalities in &mut self.equalities {
-            let mut errors: Vec<RBig> = equalities.iter().map(|sum| point.sum(terms, sum)).collect();
+            let mut errors: Vec<RBig> =
+                equalities.iter().map(|sum| point.sum(terms, sum)).collect();
             let Some(position) = errors.iter().position(|error| !error.is_zero()) else { continue };
             let (pivot, error) = (equalities.remove(position), errors.remove(position));
             for (sum, own) in equalities.iter_mut().zip(errors).filter(|(_, own)| !own.is_zero()) {
@@ -55,7 +64,8 @@ impl Cell {
                 return true;
             }
             *moves += 1;
-            let next = if *moves <= EXACT_MOVES { Some(&value) } else { suggested.range(&value..).next() };
+            let next =
+                if *moves <= EXACT_MOVES { Some(&value) } else { suggested.range(&value..).next() };
             next.map(|next| *bound = next.clone()).is_some()
         });
         self.congruences.retain_mut(|(number, first, modulus)| {
@@ -74,27 +84,42 @@ impl Cell {
     fn reduce(&self, sum: &Linear) -> Linear {
         self.equalities.iter().flatten().fold(sum.clone(), |sum, equality| {
             let (atom, pivot) = equality.parts.last().expect("the equalities are independent");
-            sum.coefficient(*atom).map_or_else(|| sum.clone(), |own| sum.plus(&-(own / pivot), equality))
+            sum.coefficient(*atom)
+                .map_or_else(|| sum.clone(), |own| sum.plus(&-(own / pivot), equality))
         })
     }
 
     fn build(&self, terms: &mut Terms, templates: &Templates) -> Term {
         let mut parts = self.literals.clone();
-        parts.extend(self.equalities.iter().flatten().map(|sum| Comparison::literal(terms, sum.clone(), Sign::Zero)));
+        parts.extend(
+            self.equalities
+                .iter()
+                .flatten()
+                .map(|sum| Comparison::literal(terms, sum.clone(), Sign::Zero)),
+        );
         // Under the equalities many bounds speak of the same sum, and only the tightest is stated.
-        let mut tightest: quod_base::OrderedMap<Vec<(Term, RBig)>, (RBig, Linear)> = Default::default();
+        let mut tightest: quod_base::OrderedMap<Vec<(Term, RBig)>, (RBig, Linear)> =
+            Default::default();
         for (position, bound, _) in &self.bounds {
-            let sum = Linear { constant: -bound.clone(), ..templates.sums.keys()[*position].clone() };
+            let sum =
+                Linear { constant: -bound.clone(), ..templates.sums.keys()[*position].clone() };
             let reduced = self.reduce(&sum);
             let Linear { parts, constant } = reduced.times(&reduced.primitive_factor());
             if !parts.is_empty() && tightest.get(&parts).is_none_or(|old| old.0 < constant) {
                 tightest.insert(parts, (constant, sum));
             }
         }
-        parts.extend(tightest.into_values().map(|(_, sum)| Comparison::literal(terms, sum, Sign::NotPositive)));
-        for (number, first, modulus) in self.congruences.iter().filter(|congruence| !congruence.2.is_zero()) {
+        parts.extend(
+            tightest
+                .into_values()
+                .map(|(_, sum)| Comparison::literal(terms, sum, Sign::NotPositive)),
+        );
+        for (number, first, modulus) in
+            self.congruences.iter().filter(|congruence| !congruence.2.is_zero())
+        {
             let [first, modulus] = [first, modulus].map(|number| terms.int(number.clone()));
-            let [own, wanted] = [*number, first].map(|dividend| terms.apply(NumberOp::Modulo, &[dividend, modulus]));
+            let [own, wanted] = [*number, first]
+                .map(|dividend| terms.apply(NumberOp::Modulo, &[dividend, modulus]));
             parts.push(terms.equal(own, wanted));
         }
         terms.and(parts)

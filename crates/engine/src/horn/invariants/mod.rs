@@ -41,10 +41,13 @@ impl Belief {
             terms.signed(condition, truth)
         };
         let literals: Vec<Term> = self.templates.conditions.iter().map(literal).collect();
-        let phase = Some(terms.and(literals)).filter(|phase| self.cells.len() < MOST_PHASES || self.cells.contains_key(phase));
+        let phase = Some(terms.and(literals))
+            .filter(|phase| self.cells.len() < MOST_PHASES || self.cells.contains_key(phase));
         let cell = self.cells.entry(phase.unwrap_or(Term::TRUE));
-        cell.and_modify(|cell| cell.include(terms, &self.templates, point)).or_insert_with(|| Cell::new(terms, &self.templates, point));
-        let cases: Vec<Term> = self.cells.iter().map(|(&phase, cell)| terms.and([phase, cell.formula])).collect();
+        cell.and_modify(|cell| cell.include(terms, &self.templates, point))
+            .or_insert_with(|| Cell::new(terms, &self.templates, point));
+        let cases: Vec<Term> =
+            self.cells.iter().map(|(&phase, cell)| terms.and([phase, cell.formula])).collect();
         self.formula = terms.or(cases);
     }
 }
@@ -59,42 +62,67 @@ impl Transform<Horn> for Strengthen {
         if self.phases && templates.iter().all(|own| own.conditions.is_empty()) {
             return Err(Stopped::Declined("no loop has phases".into()));
         }
-        let belief = |templates| Belief { templates, cells: OrderedMap::default(), formula: Term::FALSE };
+        let belief =
+            |templates| Belief { templates, cells: OrderedMap::default(), formula: Term::FALSE };
         let mut beliefs: Vec<Belief> = templates.into_iter().map(belief).collect();
         let believed = |terms: &mut Terms, beliefs: &[Belief], used: &quod_model::Application| {
-            horn.predicates[used.predicate].instance(terms, beliefs[used.predicate].formula, &used.arguments)
+            horn.predicates[used.predicate].instance(
+                terms,
+                beliefs[used.predicate].formula,
+                &used.arguments,
+            )
         };
         let mut solver = context.solver.start_incremental(terms, &horn.roots())?;
-        let mut pending: OrderedSet<usize> = (0..horn.clauses.len()).filter(|&clause| horn.clauses[clause].premises.is_empty()).collect();
-        while let Some(clause) = pending.shift_remove_index(0).map(|position| &horn.clauses[position]) {
+        let mut pending: OrderedSet<usize> = (0..horn.clauses.len())
+            .filter(|&clause| horn.clauses[clause].premises.is_empty())
+            .collect();
+        while let Some(clause) =
+            pending.shift_remove_index(0).map(|position| &horn.clauses[position])
+        {
             let Some(head) = &clause.head else { continue };
-            let (parameters, before) = (&horn.predicates[head.predicate].parameters, beliefs[head.predicate].formula);
+            let (parameters, before) =
+                (&horn.predicates[head.predicate].parameters, beliefs[head.predicate].formula);
             let same = terms.all_equal(parameters, &head.arguments);
             solver.push()?;
-            [clause.constraint, same].into_iter().try_for_each(|part| solver.assert(terms, part))?;
+            [clause.constraint, same]
+                .into_iter()
+                .try_for_each(|part| solver.assert(terms, part))?;
             loop {
-                let mut query: Vec<Term> = clause.premises.iter().map(|premise| believed(terms, &beliefs, premise)).collect();
+                let mut query: Vec<Term> = clause
+                    .premises
+                    .iter()
+                    .map(|premise| believed(terms, &beliefs, premise))
+                    .collect();
                 let old = beliefs[head.predicate].formula;
                 query.push(terms.not(old));
                 solver.push()?;
                 query.into_iter().try_for_each(|part| solver.assert(terms, part))?;
                 let escapes = solver.check(terms, &[], &context.budget)?;
-                let point = escapes.then(|| Valuation::read(&mut *solver, terms, parameters)).transpose()?;
+                let point = escapes
+                    .then(|| Valuation::read(&mut *solver, terms, parameters))
+                    .transpose()?;
                 solver.pop()?;
                 let Some(mut point) = point else { break };
                 beliefs[head.predicate].include(terms, &mut point);
                 if beliefs[head.predicate].formula == old {
-                    return Err(Stopped::Declined("the solver's model does not satisfy its formula".into()));
+                    return Err(Stopped::Declined(
+                        "the solver's model does not satisfy its formula".into(),
+                    ));
                 }
             }
             solver.pop()?;
             if beliefs[head.predicate].formula != before {
-                pending.extend(users[head.predicate].iter().filter(|&&user| !std::ptr::eq(&horn.clauses[user], clause)));
+                pending.extend(
+                    users[head.predicate]
+                        .iter()
+                        .filter(|&&user| !std::ptr::eq(&horn.clauses[user], clause)),
+                );
             }
         }
         let mut strengthened = horn.clone();
         for clause in &mut strengthened.clauses {
-            let known: Vec<Term> = clause.premises.iter().map(|premise| believed(terms, &beliefs, premise)).collect();
+            let known: Vec<Term> =
+                clause.premises.iter().map(|premise| believed(terms, &beliefs, premise)).collect();
             clause.constraint = terms.and(known.into_iter().chain([clause.constraint]));
         }
         Ok((strengthened, Invariants(beliefs.into_iter().map(|belief| belief.formula).collect())))
@@ -102,11 +130,23 @@ impl Transform<Horn> for Strengthen {
 }
 
 impl Lift<Horn, Horn> for Invariants {
-    fn refutation(&self, _: &Horn, _: &Horn, derivation: Derivation, _: &mut Context) -> Result<Derivation, Stopped> {
+    fn refutation(
+        &self,
+        _: &Horn,
+        _: &Horn,
+        derivation: Derivation,
+        _: &mut Context,
+    ) -> Result<Derivation, Stopped> {
         Ok(derivation)
     }
 
-    fn proof(&self, _: &Horn, _: &Horn, solution: Solution, context: &mut Context) -> Result<Solution, Stopped> {
+    fn proof(
+        &self,
+        _: &Horn,
+        _: &Horn,
+        solution: Solution,
+        context: &mut Context,
+    ) -> Result<Solution, Stopped> {
         Ok(solution.map(|model| {
             for (definition, &invariant) in model.definitions.iter_mut().zip(&self.0) {
                 *definition = definition.map(|formula| context.terms.and([formula, invariant]));

@@ -26,11 +26,14 @@ pub struct Templates {
 
 impl Templates {
     fn new(terms: &mut Terms, parameters: &[Term]) -> Self {
-        let (numbers, others): (Vec<Term>, Vec<Term>) = parameters.iter().partition(|&&parameter| terms.sort(parameter).is_number());
+        let (numbers, others): (Vec<Term>, Vec<Term>) =
+            parameters.iter().partition(|&&parameter| terms.sort(parameter).is_number());
         let mut own = Self { congruences: numbers.len() <= MOST_PAIRED, ..Self::default() };
         for (position, &number) in numbers.iter().enumerate() {
             own.bound(Linear::atom(number));
-            for &other in numbers[..position].iter().filter(|&&other| numbers.len() <= MOST_PAIRED && terms.sort(other) == terms.sort(number)) {
+            for &other in numbers[..position].iter().filter(|&&other| {
+                numbers.len() <= MOST_PAIRED && terms.sort(other) == terms.sort(number)
+            }) {
                 own.bound(Linear::atom(number).plus(&RBig::NEG_ONE, &Linear::atom(other)));
                 own.bound(Linear::atom(number).plus(&RBig::ONE, &Linear::atom(other)));
             }
@@ -39,7 +42,8 @@ impl Templates {
             let sort = terms.sort(parameter);
             own.atoms.extend((sort == Sort::Bool).then_some(parameter));
             for &other in others[..position].iter().filter(|_| others.len() <= 2 * MOST_PAIRED) {
-                own.atoms.extend((terms.sort(other) == sort).then(|| terms.equal(parameter, other)));
+                own.atoms
+                    .extend((terms.sort(other) == sort).then(|| terms.equal(parameter, other)));
             }
         }
         Self { numbers, ..own }
@@ -49,7 +53,11 @@ impl Templates {
     fn bound(&mut self, sum: Linear) {
         for mut side in [sum.times(&RBig::NEG_ONE), sum] {
             let limit = -std::mem::take(&mut side.constant);
-            self.sums.entry(side).or_default().extend([&limit - RBig::ONE, &limit + RBig::ONE, limit]);
+            self.sums.entry(side).or_default().extend([
+                &limit - RBig::ONE,
+                &limit + RBig::ONE,
+                limit,
+            ]);
         }
     }
 
@@ -59,9 +67,15 @@ impl Templates {
         match Comparison::of(terms, atom) {
             Some(comparison) if comparison.sum.parts.is_empty() => return,
             Some(comparison) => {
-                let is_remainder = |part: &(Term, RBig)| terms.op(part.0) == NumberOp::Modulo.into();
+                let is_remainder =
+                    |part: &(Term, RBig)| terms.op(part.0) == NumberOp::Modulo.into();
                 if comparison.sign != Sign::Zero || !comparison.sum.parts.iter().any(is_remainder) {
-                    conditions = comparison.clone().inequalities().iter().map(|half| half.term(terms)).collect();
+                    conditions = comparison
+                        .clone()
+                        .inequalities()
+                        .iter()
+                        .map(|half| half.term(terms))
+                        .collect();
                 }
                 if self.sums.len() < 2 * (self.numbers.len() + MOST_MINED) {
                     self.bound(comparison.sum);
@@ -82,12 +96,26 @@ fn is_atom(terms: &Terms, term: Term) -> bool {
 }
 
 /// The atoms of `clause` that speak only of the arguments of `used`, over the parameters.
-fn atoms_of(terms: &mut Terms, clause: &Clause, used: &Application, parameters: &[Term]) -> Vec<Term> {
-    let names: Map<Term, Term> = used.arguments.iter().copied().zip(parameters.iter().copied()).filter(|pair| terms.value(pair.0).is_none()).collect();
-    let (mut closed, mut renaming) = (Map::<Term, bool>::default(), Substitution::new(names.clone()));
+fn atoms_of(
+    terms: &mut Terms,
+    clause: &Clause,
+    used: &Application,
+    parameters: &[Term],
+) -> Vec<Term> {
+    let names: Map<Term, Term> = used
+        .arguments
+        .iter()
+        .copied()
+        .zip(parameters.iter().copied())
+        .filter(|pair| terms.value(pair.0).is_none())
+        .collect();
+    let (mut closed, mut renaming) =
+        (Map::<Term, bool>::default(), Substitution::new(names.clone()));
     let mut atoms = terms.subterms(clause.roots());
     atoms.retain(|&term| {
-        let inside = !terms.is_variable(term) && terms.op(term) != Op::Ite && terms.arguments(term).iter().all(|part| closed[part]);
+        let inside = !terms.is_variable(term)
+            && terms.op(term) != Op::Ite
+            && terms.arguments(term).iter().all(|part| closed[part]);
         closed.insert(term, inside || names.contains_key(&term));
         closed[&term] && is_atom(terms, term)
     });
@@ -95,12 +123,22 @@ fn atoms_of(terms: &mut Terms, clause: &Clause, used: &Application, parameters: 
 }
 
 /// The templates of each predicate, with conditions only if `phases`.
-pub fn mine(horn: &Horn, terms: &mut Terms, phases: bool, budget: &Budget) -> Result<Vec<Templates>, Stopped> {
-    let mut all: Vec<Templates> = horn.predicates.iter().map(|predicate| Templates::new(terms, &predicate.parameters)).collect();
+pub fn mine(
+    horn: &Horn,
+    terms: &mut Terms,
+    phases: bool,
+    budget: &Budget,
+) -> Result<Vec<Templates>, Stopped> {
+    let mut all: Vec<Templates> = horn
+        .predicates
+        .iter()
+        .map(|predicate| Templates::new(terms, &predicate.parameters))
+        .collect();
     for clause in &horn.clauses {
         for (position, used) in clause.applications().enumerate() {
             budget.poll()?;
-            let (own, parameters) = (&mut all[used.predicate], &horn.predicates[used.predicate].parameters);
+            let (own, parameters) =
+                (&mut all[used.predicate], &horn.predicates[used.predicate].parameters);
             let loops = position < clause.premises.len() && clause.head.is_some();
             for atom in atoms_of(terms, clause, used, parameters) {
                 own.note(terms, atom, phases && loops);
@@ -113,7 +151,8 @@ pub fn mine(horn: &Horn, terms: &mut Terms, phases: bool, budget: &Budget) -> Re
             }
         }
     }
-    let divides = terms.subterms(horn.roots()).iter().any(|&term| terms.op(term) == NumberOp::Modulo.into());
+    let divides =
+        terms.subterms(horn.roots()).iter().any(|&term| terms.op(term) == NumberOp::Modulo.into());
     for own in &mut all {
         own.congruences |= divides;
         // With too many conditions, the Boolean parameters alone are the best guess at the control state.

@@ -17,7 +17,14 @@ pub struct Fact {
 type Goal = (usize, Vec<Value>);
 
 impl Search<'_> {
-    pub(super) fn add_fact(&mut self, node: usize, rule: usize, premises: Vec<usize>, formulas: &[Term], model: &mut Valuation) -> usize {
+    pub(super) fn add_fact(
+        &mut self,
+        node: usize,
+        rule: usize,
+        premises: Vec<usize>,
+        formulas: &[Term],
+        model: &mut Valuation,
+    ) -> usize {
         let (terms, own) = (&mut self.context.terms, &mut self.nodes[node]);
         let kept: Set<Term> = own.parameters.iter().copied().collect();
         let literals = project(terms, model, formulas, &|variable| kept.contains(&variable));
@@ -32,7 +39,12 @@ impl Search<'_> {
     }
 
     /// A fact that the slot's values in `model` satisfy.
-    pub(super) fn fact_in_model(&mut self, node: usize, slot: usize, model: &mut Valuation) -> Option<usize> {
+    pub(super) fn fact_in_model(
+        &mut self,
+        node: usize,
+        slot: usize,
+        model: &mut Valuation,
+    ) -> Option<usize> {
         (0..self.nodes[self.nodes[node].slots[slot].predicate].facts.len()).find(|&fact| {
             let formula = self.fact_at(node, slot, fact);
             model.holds(&self.context.terms, formula)
@@ -40,7 +52,11 @@ impl Search<'_> {
     }
 
     /// A fact that meets `cube`.
-    pub(super) fn known_fact(&mut self, node: usize, cube: &[Term]) -> Result<Option<usize>, Stopped> {
+    pub(super) fn known_fact(
+        &mut self,
+        node: usize,
+        cube: &[Term],
+    ) -> Result<Option<usize>, Stopped> {
         let (terms, own) = (&mut self.context.terms, &self.nodes[node]);
         if own.facts.is_empty() {
             return Ok(None);
@@ -51,8 +67,17 @@ impl Search<'_> {
                 solver
             }
             old => {
-                let sample = self.nodes.iter().flat_map(|node| node.rules.iter().map(|rule| rule.formula).chain(node.parameters.clone()));
-                &mut old.insert((self.context.solver.start_incremental(terms, &sample.collect::<Vec<_>>())?, 200)).0
+                let sample = self.nodes.iter().flat_map(|node| {
+                    node.rules.iter().map(|rule| rule.formula).chain(node.parameters.clone())
+                });
+                &mut old
+                    .insert((
+                        self.context
+                            .solver
+                            .start_incremental(terms, &sample.collect::<Vec<_>>())?,
+                        200,
+                    ))
+                    .0
             }
         };
         let any = terms.or(own.facts.iter().map(|fact| fact.formula));
@@ -64,7 +89,12 @@ impl Search<'_> {
     }
 
     /// The assumptions that a rule is followed, with facts in place of lemmas where they are given.
-    pub(super) fn following(&mut self, node: usize, rule: usize, facts: &[Option<usize>]) -> Vec<Term> {
+    pub(super) fn following(
+        &mut self,
+        node: usize,
+        rule: usize,
+        facts: &[Option<usize>],
+    ) -> Vec<Term> {
         let mut assumptions = vec![self.nodes[node].rules[rule].tag];
         for (slot, fact) in self.nodes[node].rules[rule].slots.clone().into_iter().zip(facts) {
             assumptions.push(match fact {
@@ -88,7 +118,11 @@ impl Search<'_> {
                 Work::Derive(goal, _) if places.contains_key(&goal) => {}
                 Work::Derive(goal, fact) => {
                     let (inference, premises) = self.infer(&goal, fact)?;
-                    work.push(Work::Finish(goal, inference, premises.iter().map(|premise| premise.0.clone()).collect()));
+                    work.push(Work::Finish(
+                        goal,
+                        inference,
+                        premises.iter().map(|premise| premise.0.clone()).collect(),
+                    ));
                     work.extend(premises.into_iter().map(|(goal, fact)| Work::Derive(goal, fact)));
                 }
                 Work::Finish(goal, Inference { clause, values, .. }, premises) => {
@@ -101,21 +135,33 @@ impl Search<'_> {
     }
 
     /// The inference that derives `goal` as `fact` says, and its premises, each with its fact.
-    fn infer(&mut self, goal: &Goal, fact: usize) -> Result<(Inference, Vec<(Goal, usize)>), Stopped> {
+    fn infer(
+        &mut self,
+        goal: &Goal,
+        fact: usize,
+    ) -> Result<(Inference, Vec<(Goal, usize)>), Stopped> {
         let node = goal.0;
         let Fact { rule, ref premises, .. } = self.nodes[node].facts[fact];
         let facts: Vec<Option<usize>> = premises.iter().copied().map(Some).collect();
         let mut assumptions = self.following(node, rule, &facts);
-        let values: Vec<Term> = goal.1.iter().map(|value| self.context.terms.constant(value.clone())).collect();
+        let values: Vec<Term> =
+            goal.1.iter().map(|value| self.context.terms.constant(value.clone())).collect();
         assumptions.push(self.context.terms.all_equal(&self.nodes[node].parameters, &values));
         if !self.check(node, 1, &assumptions, true)? {
             return Err(Stopped::Failed("a fact has no derivation".into()));
         }
         let (_, mut model) = self.model(node, Some(rule))?;
-        let (own, mut value) = (&self.nodes[node], |&variable: &Term| model.value(&self.context.terms, variable).clone());
+        let (own, mut value) = (&self.nodes[node], |&variable: &Term| {
+            model.value(&self.context.terms, variable).clone()
+        });
         let rule = &own.rules[rule];
         let values = rule.names.iter().map(|(old, new)| (*old, value(new))).collect();
-        let goals = rule.slots.iter().map(|&slot| (own.slots[slot].predicate, own.slots[slot].variables.iter().map(&mut value).collect()));
-        Ok((Inference { clause: rule.clause, premises: Vec::new(), values }, goals.zip(facts.into_iter().flatten()).collect()))
+        let goals = rule.slots.iter().map(|&slot| {
+            (own.slots[slot].predicate, own.slots[slot].variables.iter().map(&mut value).collect())
+        });
+        Ok((
+            Inference { clause: rule.clause, premises: Vec::new(), values },
+            goals.zip(facts.into_iter().flatten()).collect(),
+        ))
     }
 }

@@ -31,7 +31,8 @@ impl Engine<Horn> for Pdr {
             }
             if let Some(fixed) = search.propagate()? {
                 let nodes = &search.nodes[..horn.predicates.len()];
-                let formulas = nodes.iter().map(|node| node.frame(&mut search.context.terms, fixed));
+                let formulas =
+                    nodes.iter().map(|node| node.frame(&mut search.context.terms, fixed));
                 return Ok(Outcome::Holds(Solution::from_formulas(formulas)));
             }
             let lemmas: usize = search.nodes.iter().map(|node| node.lemmas.len()).sum();
@@ -88,11 +89,23 @@ impl<'a> Search<'a> {
     fn new(horn: &Horn, context: &'a mut Context) -> Result<Self, Stopped> {
         let nodes = node::build(horn, context)?;
         let resuming = context.terms.variable("resuming", Sort::Bool);
-        Ok(Self { context, nodes, levels: Vec::new(), resuming, fact_solver: None, top: 0, conjectured: Set::default() })
+        Ok(Self {
+            context,
+            nodes,
+            levels: Vec::new(),
+            resuming,
+            fact_solver: None,
+            top: 0,
+            conjectured: Set::default(),
+        })
     }
 
     /// Blocks `root`, or gives a fact that meets it. A conjecture is given up after `steps`.
-    fn settle(&mut self, root: Obligation, mut steps: Option<usize>) -> Result<Option<usize>, Stopped> {
+    fn settle(
+        &mut self,
+        root: Obligation,
+        mut steps: Option<usize>,
+    ) -> Result<Option<usize>, Stopped> {
         let mut stack = vec![root];
         while let Some(mut obligation) = stack.pop().filter(|_| steps != Some(0)) {
             steps = steps.map(|steps| steps - 1);
@@ -101,7 +114,8 @@ impl<'a> Search<'a> {
                 Expansion::Blocked(core, level) => {
                     let Obligation { node, cube, .. } = obligation;
                     if node + 1 < self.nodes.len() {
-                        let (lemma, level) = self.generalise(node, (core, level), obligation.level)?;
+                        let (lemma, level) =
+                            self.generalise(node, (core, level), obligation.level)?;
                         self.learn(node, lemma.clone(), level)?;
                         if steps.is_none() {
                             self.guide(node, &lemma, &cube, obligation.level)?;
@@ -119,16 +133,19 @@ impl<'a> Search<'a> {
                 }
             };
             let Some(parent) = stack.last_mut() else { return Ok(Some(fact)) };
-            parent.progress.as_mut().expect("a parent follows a rule").1[parent.waiting] = Some(fact);
+            parent.progress.as_mut().expect("a parent follows a rule").1[parent.waiting] =
+                Some(fact);
         }
         Ok(None)
     }
 
     fn expand(&mut self, obligation: &mut Obligation) -> Result<Expansion, Stopped> {
         let (node, level) = (obligation.node, obligation.level);
-        let mut progress = obligation.progress.take().filter(|(_, facts)| facts.iter().any(Option::is_some));
+        let mut progress =
+            obligation.progress.take().filter(|(_, facts)| facts.iter().any(Option::is_some));
         if let Some((rule, facts)) = &progress {
-            let assumptions = [self.following(node, *rule, facts), obligation.cube.clone()].concat();
+            let assumptions =
+                [self.following(node, *rule, facts), obligation.cube.clone()].concat();
             if !self.check(node, level, &assumptions, true)? {
                 progress = None;
             }
@@ -149,7 +166,9 @@ impl<'a> Search<'a> {
         }
         let Some(waiting) = facts.iter().position(Option::is_none) else {
             let premises = facts.into_iter().flatten().collect();
-            return Ok(Expansion::Derived(self.add_fact(node, rule, premises, &formulas, &mut model)));
+            return Ok(Expansion::Derived(
+                self.add_fact(node, rule, premises, &formulas, &mut model),
+            ));
         };
         for position in (waiting + 1..slots.len()).filter(|&position| facts[position].is_none()) {
             formulas.push(self.frame_at(node, slots[position], level - 1));
@@ -162,7 +181,9 @@ impl<'a> Search<'a> {
             let literal = slot.outward.apply(terms, literal);
             // Half of an equation often makes a better lemma than the whole.
             match Comparison::of(terms, literal) {
-                Some(comparison) => cube.extend(comparison.inequalities().iter().map(|half| half.term(terms))),
+                Some(comparison) => {
+                    cube.extend(comparison.inequalities().iter().map(|half| half.term(terms)))
+                }
                 None => cube.push(literal),
             }
         }
@@ -174,7 +195,9 @@ impl<'a> Search<'a> {
 
     /// Raises each lemma as far as it holds. Gives a level whose lemmas are inductive, if there is one.
     fn propagate(&mut self) -> Result<Option<usize>, Stopped> {
-        let fixed = |search: &Self, level| search.nodes.iter().flat_map(|node| &node.lemmas).all(|lemma| lemma.level != level);
+        let fixed = |search: &Self, level| {
+            search.nodes.iter().flat_map(|node| &node.lemmas).all(|lemma| lemma.level != level)
+        };
         for level in 1..self.top {
             for node in 0..self.nodes.len() {
                 let lemmas = self.nodes[node].lemmas.iter().filter(|lemma| lemma.level == level);
@@ -186,15 +209,21 @@ impl<'a> Search<'a> {
                 return Ok(Some(level));
             }
         }
-        let bounded = self.nodes.iter().flat_map(|node| &node.lemmas).any(|lemma| lemma.level != FOREVER);
+        let bounded =
+            self.nodes.iter().flat_map(|node| &node.lemmas).any(|lemma| lemma.level != FOREVER);
         Ok((!bounded && !self.check(self.nodes.len() - 1, FOREVER, &[], false)?).then_some(FOREVER))
     }
 
     fn push(&mut self, node: usize, cube: Cube, level: usize) -> Result<(), Stopped> {
-        let Some(position) = self.nodes[node].lemmas.iter().position(|lemma| lemma.cube == cube) else { return Ok(()) };
+        let Some(position) = self.nodes[node].lemmas.iter().position(|lemma| lemma.cube == cube)
+        else {
+            return Ok(());
+        };
         let mut obstacle = self.nodes[node].lemmas[position].obstacle.take();
         let stands = obstacle.as_mut().is_some_and(|points| {
-            points.iter_mut().all(|point| self.nodes[point.predicate].admits(&self.context.terms, point, level))
+            points
+                .iter_mut()
+                .all(|point| self.nodes[point.predicate].admits(&self.context.terms, point, level))
         });
         if !stands {
             if !self.check(node, level + 1, &cube, false)? {

@@ -72,27 +72,55 @@ pub struct Node {
 /// A node for each predicate, and one for the queries.
 pub fn build(horn: &Horn, context: &mut Context) -> Result<Vec<Node>, Stopped> {
     let terms = &mut context.terms;
-    let nodes = horn.predicates.iter().map(|predicate| Node { parameters: predicate.parameters.clone(), ..Node::default() });
+    let nodes = horn
+        .predicates
+        .iter()
+        .map(|predicate| Node { parameters: predicate.parameters.clone(), ..Node::default() });
     let mut nodes: Vec<Node> = nodes.chain([Node::default()]).collect();
     let mut known: Map<(usize, usize, usize), usize> = Map::default();
-    for (number, clause) in horn.clauses.iter().enumerate().filter(|(_, clause)| clause.constraint != Term::FALSE) {
+    for (number, clause) in
+        horn.clauses.iter().enumerate().filter(|(_, clause)| clause.constraint != Term::FALSE)
+    {
         context.budget.poll()?;
         let (own, mut slots) = (clause.target().unwrap_or(horn.predicates.len()), Vec::new());
-        for (position, predicate) in clause.premises.iter().map(|premise| premise.predicate).enumerate() {
-            let earlier = clause.premises[..position].iter().filter(|other| other.predicate == predicate).count();
+        for (position, predicate) in
+            clause.premises.iter().map(|premise| premise.predicate).enumerate()
+        {
+            let earlier = clause.premises[..position]
+                .iter()
+                .filter(|other| other.predicate == predicate)
+                .count();
             slots.push(*known.entry((own, predicate, earlier)).or_insert_with(|| {
                 let slot = nodes[own].slots.len();
                 nodes[predicate].users.push((own, slot));
-                nodes[own].slots.push(Slot::new(terms, predicate, &horn.predicates[predicate].parameters));
+                nodes[own].slots.push(Slot::new(
+                    terms,
+                    predicate,
+                    &horn.predicates[predicate].parameters,
+                ));
                 slot
             }));
         }
         let node = &mut nodes[own];
-        let variables: Vec<Term> = slots.iter().flat_map(|&slot| node.slots[slot].variables.clone()).collect();
+        let variables: Vec<Term> =
+            slots.iter().flat_map(|&slot| node.slots[slot].variables.clone()).collect();
         let (normal, renamed) = clause.with_premise_variables(terms, &variables);
-        let head = terms.all_equal(&node.parameters, &normal.head.map(|head| head.arguments).unwrap_or_default());
-        let names = terms.variables(clause.roots()).into_iter().map(|old| (old, *renamed.get(&old).unwrap_or(&old))).collect();
-        node.rules.push(Rule { clause: number, tag: terms.variable("rule", Sort::Bool), formula: terms.and([normal.constraint, head]), slots, names });
+        let head = terms.all_equal(
+            &node.parameters,
+            &normal.head.map(|head| head.arguments).unwrap_or_default(),
+        );
+        let names = terms
+            .variables(clause.roots())
+            .into_iter()
+            .map(|old| (old, *renamed.get(&old).unwrap_or(&old)))
+            .collect();
+        node.rules.push(Rule {
+            clause: number,
+            tag: terms.variable("rule", Sort::Bool),
+            formula: terms.and([normal.constraint, head]),
+            slots,
+            names,
+        });
     }
     nodes.iter_mut().for_each(|node| node.rules.sort_by_key(|rule| rule.slots.len()));
     Ok(nodes)
@@ -100,16 +128,23 @@ pub fn build(horn: &Horn, context: &mut Context) -> Result<Vec<Node>, Stopped> {
 
 impl Slot {
     fn new(terms: &mut Terms, predicate: usize, parameters: &[Term]) -> Self {
-        let variables: Vec<Term> = parameters.iter().map(|&parameter| terms.copy(parameter, "")).collect();
+        let variables: Vec<Term> =
+            parameters.iter().map(|&parameter| terms.copy(parameter, "")).collect();
         let pairs = || parameters.iter().copied().zip(variables.iter().copied());
-        let (inward, outward) = (Substitution::new(pairs()), Substitution::new(pairs().map(|(from, to)| (to, from))));
-        let [active, bypassed] = ["active", "bypassed"].map(|name| terms.variable(name, Sort::Bool));
+        let (inward, outward) =
+            (Substitution::new(pairs()), Substitution::new(pairs().map(|(from, to)| (to, from))));
+        let [active, bypassed] =
+            ["active", "bypassed"].map(|name| terms.variable(name, Sort::Bool));
         Self { predicate, variables, active, bypassed, inward, outward }
     }
 
     /// The assertion of a lemma of the slot's predicate.
     fn guarded(&mut self, terms: &mut Terms, formula: Term, level: Option<&Term>) -> Term {
-        let parts = [terms.not(self.active), terms.not(*level.unwrap_or(&Term::TRUE)), self.inward.apply(terms, formula)];
+        let parts = [
+            terms.not(self.active),
+            terms.not(*level.unwrap_or(&Term::TRUE)),
+            self.inward.apply(terms, formula),
+        ];
         terms.or(parts)
     }
 }
@@ -117,7 +152,8 @@ impl Slot {
 impl Node {
     /// The lemmas that hold at `level`.
     pub fn frame(&self, terms: &mut Terms, level: usize) -> Term {
-        let lemmas = self.lemmas.iter().filter(|lemma| lemma.level >= level).map(|lemma| lemma.formula);
+        let lemmas =
+            self.lemmas.iter().filter(|lemma| lemma.level >= level).map(|lemma| lemma.formula);
         terms.and(lemmas.chain([Term::from(level > 0)]))
     }
 
@@ -125,7 +161,9 @@ impl Node {
     pub fn admits(&self, terms: &Terms, point: &mut Point, level: usize) -> bool {
         let since = std::mem::replace(&mut point.stamp, self.clock);
         let mut model = Valuation::new(point.values.iter().cloned());
-        self.lemmas.iter().all(|lemma| lemma.stamp <= since || lemma.level < level || model.holds(terms, lemma.formula))
+        self.lemmas.iter().all(|lemma| {
+            lemma.stamp <= since || lemma.level < level || model.holds(terms, lemma.formula)
+        })
     }
 
     pub fn solver(&mut self) -> &mut dyn Solver {
@@ -141,15 +179,25 @@ impl Search<'_> {
             assertions.push(terms.implies(rule.tag, rule.formula));
             for slot in rule.slots.iter().map(|&slot| &own.slots[slot]) {
                 let covered = terms.or([slot.active, slot.bypassed]);
-                assertions.extend([terms.implies(rule.tag, covered), terms.implies(slot.bypassed, self.resuming)]);
+                assertions.extend([
+                    terms.implies(rule.tag, covered),
+                    terms.implies(slot.bypassed, self.resuming),
+                ]);
             }
         }
         let mut sample = [&assertions[..], &own.parameters].concat();
         for slot in 0..own.slots.len() {
             let lemmas = self.nodes[self.nodes[node].slots[slot].predicate].lemmas.iter();
-            let lemmas: Vec<_> = lemmas.map(|lemma| (lemma.formula, lemma.level)).chain([(Term::FALSE, 0)]).collect();
+            let lemmas: Vec<_> = lemmas
+                .map(|lemma| (lemma.formula, lemma.level))
+                .chain([(Term::FALSE, 0)])
+                .collect();
             let slot = &mut self.nodes[node].slots[slot];
-            assertions.extend(lemmas.into_iter().map(|(formula, level)| slot.guarded(terms, formula, self.levels.get(level))));
+            assertions.extend(
+                lemmas
+                    .into_iter()
+                    .map(|(formula, level)| slot.guarded(terms, formula, self.levels.get(level))),
+            );
             sample.extend(&slot.variables);
         }
         let mut solver = self.context.solver.start_incremental(terms, &sample)?;
@@ -165,7 +213,13 @@ impl Search<'_> {
     }
 
     /// Whether a rule of `node` satisfies `assumptions` with premises from the level below `level`.
-    pub(super) fn check(&mut self, node: usize, level: usize, assumptions: &[Term], resuming: bool) -> Result<bool, Stopped> {
+    pub(super) fn check(
+        &mut self,
+        node: usize,
+        level: usize,
+        assumptions: &[Term],
+        resuming: bool,
+    ) -> Result<bool, Stopped> {
         self.extend_levels(level);
         if self.nodes[node].solver.is_none() || self.nodes[node].checks >= LIFETIME {
             self.start_solver(node)?;
@@ -173,8 +227,12 @@ impl Search<'_> {
         let (terms, own) = (&mut self.context.terms, &mut self.nodes[node]);
         own.checks += 1;
         // The highest come first, so that a core tends to do without the low ones.
-        let levels = self.levels.iter().enumerate().rev().map(|(own, &literal)| (literal, own + 1 >= level));
-        let mut all: Vec<Term> = levels.chain([(self.resuming, resuming)]).map(|(literal, set)| terms.signed(literal, set)).collect();
+        let levels =
+            self.levels.iter().enumerate().rev().map(|(own, &literal)| (literal, own + 1 >= level));
+        let mut all: Vec<Term> = levels
+            .chain([(self.resuming, resuming)])
+            .map(|(literal, set)| terms.signed(literal, set))
+            .collect();
         all.extend(assumptions);
         own.solver().check(terms, &all, &self.context.budget)
     }
@@ -182,7 +240,11 @@ impl Search<'_> {
     /// After a failed check: the literals of `cube` that it needed, and the level up to which it would fail.
     pub(super) fn core(&mut self, node: usize, cube: &[Term]) -> Result<(Cube, usize), Stopped> {
         let core: Set<Term> = self.nodes[node].solver().core()?.into_iter().collect();
-        let level = self.levels.iter().position(|literal| core.contains(literal)).map_or(FOREVER, |lowest| lowest + 1);
+        let level = self
+            .levels
+            .iter()
+            .position(|literal| core.contains(literal))
+            .map_or(FOREVER, |lowest| lowest + 1);
         Ok((cube.iter().copied().filter(|literal| core.contains(literal)).collect(), level))
     }
 
@@ -198,14 +260,25 @@ impl Search<'_> {
     }
 
     /// After a successful check: the rule that the model follows, and the values of its variables.
-    pub(super) fn model(&mut self, node: usize, rule: Option<usize>) -> Result<(usize, Valuation), Stopped> {
+    pub(super) fn model(
+        &mut self,
+        node: usize,
+        rule: Option<usize>,
+    ) -> Result<(usize, Valuation), Stopped> {
         let rule = rule.map_or_else(|| self.chosen_rule(node), Ok)?;
         let (terms, own) = (&mut self.context.terms, &mut self.nodes[node]);
         let (formula, slots) = (own.rules[rule].formula, own.rules[rule].slots.iter());
-        let roots: Vec<Term> = slots.flat_map(|&slot| &own.slots[slot].variables).chain(&own.parameters).copied().chain([formula]).collect();
+        let roots: Vec<Term> = slots
+            .flat_map(|&slot| &own.slots[slot].variables)
+            .chain(&own.parameters)
+            .copied()
+            .chain([formula])
+            .collect();
         let mut model = Valuation::read(own.solver(), terms, &roots)?;
         if !model.holds(terms, formula) {
-            return Err(Stopped::Declined("the solver's model does not satisfy its formula".into()));
+            return Err(Stopped::Declined(
+                "the solver's model does not satisfy its formula".into(),
+            ));
         }
         Ok((rule, model))
     }
@@ -215,8 +288,11 @@ impl Search<'_> {
         let (rule, mut points) = (self.chosen_rule(node)?, Vec::new());
         for slot in self.nodes[node].rules[rule].slots.clone() {
             let Slot { predicate, ref variables, .. } = self.nodes[node].slots[slot];
-            let pairs: Vec<(Term, Term)> = self.nodes[predicate].parameters.iter().copied().zip(variables.clone()).collect();
-            let read = |(parameter, variable)| Ok((parameter, self.nodes[node].solver().value(&mut self.context.terms, variable)?));
+            let pairs: Vec<(Term, Term)> =
+                self.nodes[predicate].parameters.iter().copied().zip(variables.clone()).collect();
+            let read = |(parameter, variable)| {
+                Ok((parameter, self.nodes[node].solver().value(&mut self.context.terms, variable)?))
+            };
             let values = pairs.into_iter().map(read).collect::<Result<_, Stopped>>()?;
             points.push(Point { predicate, values, stamp: self.nodes[predicate].clock });
         }
@@ -225,7 +301,8 @@ impl Search<'_> {
 
     /// The lemmas at `level` of a slot's predicate, over the slot's variables.
     pub(super) fn frame_at(&mut self, node: usize, slot: usize, level: usize) -> Term {
-        let frame = self.nodes[self.nodes[node].slots[slot].predicate].frame(&mut self.context.terms, level);
+        let frame = self.nodes[self.nodes[node].slots[slot].predicate]
+            .frame(&mut self.context.terms, level);
         self.nodes[node].slots[slot].inward.apply(&mut self.context.terms, frame)
     }
 
@@ -235,7 +312,9 @@ impl Search<'_> {
         let (terms, own) = (&mut self.context.terms, &mut self.nodes[node]);
         let negations: Vec<Term> = cube.iter().map(|&literal| terms.not(literal)).collect();
         let formula = terms.or(negations);
-        own.lemmas.retain(|old| old.level > level || !cube.iter().all(|literal| old.cube.contains(literal)));
+        own.lemmas.retain(|old| {
+            old.level > level || !cube.iter().all(|literal| old.cube.contains(literal))
+        });
         own.clock += 1;
         own.lemmas.push(Lemma { cube, formula, level, stamp: own.clock, obstacle: None });
         for (user, slot) in own.users.clone() {

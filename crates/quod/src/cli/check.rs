@@ -44,6 +44,9 @@ pub struct Arguments {
     /// Print the results as one JSON object
     #[arg(long)]
     json: bool,
+    /// For Horn clauses, print just sat, unsat or unknown and exit with 0, as Z3 does
+    #[arg(long, conflicts_with_all = ["json", "parse_only"])]
+    smt_lib: bool,
     /// Read the models and list their properties, without checking
     #[arg(long)]
     parse_only: bool,
@@ -84,11 +87,14 @@ pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
         check_destination(path, &arguments.files)
             .map_err(|why| Diagnostic::about(path.display(), why))?;
     }
-    let (options, board) = (arguments.options()?, Board::new(arguments.json));
+    let (options, board) = (arguments.options()?, Board::new(arguments.json, arguments.smt_lib));
     watchdog::start(&options.budget, options.memory, board.clone());
     let mut tasks = Vec::new();
     for path in &arguments.files {
         let task = arguments.input.load(path)?;
+        if arguments.smt_lib && task.smt_lib_answers().is_none() {
+            return Err(Diagnostic::about(path.display(), "--smt-lib takes only Horn clauses"));
+        }
         tasks.push((board.enter(&path.display().to_string(), &task), task));
     }
     if arguments.parse_only {

@@ -18,6 +18,9 @@ struct Row {
     file: String,
     #[serde(skip)]
     evidence: String,
+    /// What `--smt-lib` prints if the property holds, and if it is violated.
+    #[serde(skip)]
+    words: [&'static str; 2],
 }
 
 #[derive(Default, Serialize)]
@@ -34,12 +37,13 @@ struct Rows {
 pub struct Board {
     rows: Arc<Mutex<Rows>>,
     json: bool,
+    smt_lib: bool,
     started: Instant,
 }
 
 impl Board {
-    pub fn new(json: bool) -> Self {
-        Self { rows: Arc::default(), json, started: Instant::now() }
+    pub fn new(json: bool, smt_lib: bool) -> Self {
+        Self { rows: Arc::default(), json, smt_lib, started: Instant::now() }
     }
 
     fn lock(&self) -> MutexGuard<'_, Rows> {
@@ -54,6 +58,7 @@ impl Board {
             answer,
             file: file.into(),
             evidence: String::new(),
+            words: task.smt_lib_answers().unwrap_or_default(),
         }));
         Console { board: self.clone(), first }
     }
@@ -80,6 +85,16 @@ impl Board {
         }
         if rows.results.is_empty() {
             eprintln!("{stopped} while reading the input");
+        }
+        if self.smt_lib {
+            let word = |row: &Row| match row.answer.verdict {
+                Verdict::Holds => row.words[0],
+                Verdict::Violated => row.words[1],
+                Verdict::Unknown => "unknown",
+            };
+            let words: Vec<&str> = rows.results.iter().map(word).collect();
+            print(&(if words.is_empty() { "unknown".into() } else { words.join("\n") } + "\n"));
+            exit(if rows.failed { Status::BadInput } else { Status::AsWanted });
         }
         print(&if self.json {
             serde_json::to_string(&*rows).expect("plain data") + "\n"
@@ -145,7 +160,7 @@ impl Observer for Console {
 
     fn answer(&mut self, task: &Task, position: usize, answer: &Answer) {
         self.board.lock().results[self.first + position].answer = answer.clone();
-        if !self.board.json {
+        if !self.board.json && !self.board.smt_lib {
             let evidence = render::evidence(task, answer);
             self.board.lock().results[self.first + position].evidence = evidence;
         }

@@ -10,7 +10,7 @@ use quod_model::{
 };
 use quod_smt::{BitSolver, has_only};
 use quod_term::Terms;
-use quod_transform::{Inline, Slice, ToSystem, one_step_invariant};
+use quod_transform::{Accelerate, Inline, Quantify, Slice, ToSystem, one_step_invariant};
 use std::time::{Duration, Instant};
 
 type Boxed = Box<dyn Engine<Horn>>;
@@ -35,7 +35,9 @@ impl Goal for Horn {
     }
 
     fn engine(&self, stage: &Stage, terms: &Terms, cache: &Cache) -> Result<Boxed, String> {
-        let on_clauses = |name: &&String| ["invariants", "phases"].contains(&name.as_str());
+        let on_clauses = |name: &&String| {
+            ["invariants", "phases", "quantify", "accelerate"].contains(&name.as_str())
+        };
         let (outer, inner) =
             stage.transform.split_at(stage.transform.iter().take_while(on_clauses).count());
         let engine: Boxed = match (stage.engine.as_str(), inner) {
@@ -54,8 +56,10 @@ impl Goal for Horn {
                 Box::new(OnSystem(stage))
             }
         };
-        let engine = outer.iter().rfold(engine, |engine, name| {
-            Box::new(Through(Strengthen { phases: name == "phases" }, engine))
+        let engine = outer.iter().rfold(engine, |engine, name| match name.as_str() {
+            "quantify" => Box::new(Through(Quantify, engine)),
+            "accelerate" => Box::new(Through(Accelerate, engine)),
+            _ => Box::new(Through(Strengthen { phases: name == "phases" }, engine)),
         });
         Ok(Box::new(cache.0.then(cache.1.then(engine))))
     }

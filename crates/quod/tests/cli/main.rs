@@ -4,5 +4,6 @@
 mod common;
 
 mod circuits;
+mod horn;
 mod layers;
 mod solvers;

@@ -4,6 +4,7 @@
 
 mod explicit;
 mod generate;
+mod horn;
 mod programs;
 mod run;
 mod words;

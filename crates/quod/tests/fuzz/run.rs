@@ -1,7 +1,6 @@
 //! Running one stage on one random system.
 
-use quod::check::Checkable;
-use quod::model::{Context, Outcome, Safety};
+use quod::model::{Context, Outcome};
 use quod::{Goal, Stage};
 
 /// Deep enough for nearly every trace of these systems.
@@ -12,7 +11,7 @@ pub fn seeds(usual: u64) -> std::ops::Range<u64> {
 }
 
 /// Whether the stage finds a violation; `None` if it gives up. Its witness must be accepted.
-pub fn verdict(model: &Safety, stage: &Stage, context: &mut Context, seed: u64) -> Option<bool> {
+pub fn verdict(model: &impl Goal, stage: &Stage, context: &mut Context, seed: u64) -> Option<bool> {
     let mut engine = model.engine(stage, &context.terms, &Default::default()).unwrap();
     context.solver = stage.solver.as_deref().unwrap_or("auto").parse().unwrap();
     let outcome = engine

@@ -1,13 +1,17 @@
 //! Transformations of Horn clauses, and translations between them and systems.
 
+mod accelerate;
 mod from_system;
 mod history;
 mod inline;
+mod quantify;
 mod slice;
 mod tidy;
 mod to_system;
 
+pub use accelerate::Accelerate;
 pub use from_system::ToHorn;
 pub use inline::Inline;
+pub use quantify::Quantify;
 pub use slice::Slice;
 pub use to_system::ToSystem;

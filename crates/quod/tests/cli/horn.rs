@@ -1,0 +1,137 @@
+//! Horn clauses.
+
+use crate::common::{Scratch, example};
+
+fn verdict(text: &str, flags: &[&str]) -> String {
+    Scratch::with(&[("p.smt2", text)]).verdicts(&[&["p.smt2"], flags].concat())
+}
+
+#[test]
+fn the_examples_have_witnesses_that_validate_and_cannot_be_forged() {
+    for (name, expected, right, wrong) in [
+        (
+            "transfer",
+            "holds",
+            "(define-fun accounts ((x0 Int) (x1",
+            "(define-fun accounts ((x1 Int) (x0",
+        ),
+        ("fibonacci", "violated", "(n 6)", "(n 5)"),
+    ] {
+        let (scratch, model) = (Scratch::with(&[]), example(&format!("{name}.smt2")));
+        assert_eq!(scratch.verdicts(&[&model, "--engine", "ic3", "--witness", "w"]), expected);
+        assert_eq!(
+            scratch.quod(&["validate", &model, "w"]).out,
+            format!("clauses: witness accepted: {expected}\n")
+        );
+        let witness = scratch.read("w");
+        assert!(witness.contains(right), "{witness}");
+        let forged = if expected == "holds" {
+            format!("{wrong} Int) (x2 Int)) Bool true)")
+        } else {
+            witness.replace(right, wrong)
+        };
+        std::fs::write(scratch.path("w"), forged).unwrap();
+        assert_eq!(scratch.quod(&["validate", &model, "w"]).status, 1);
+    }
+}
+
+#[test]
+fn a_model_from_another_solver_validates() {
+    let model = "sat\n(\n (define-fun accounts ((a Int) (b Int) (c Int)) Bool\n (= c (+ a b))))";
+    let run = Scratch::with(&[("w", model)]).quod(&["validate", &example("transfer.smt2"), "w"]);
+    assert_eq!((run.status, run.out.as_str()), (0, "clauses: witness accepted: holds\n"));
+}
+
+#[test]
+fn inlined_predicates_get_definitions_that_validate() {
+    let text = "(declare-fun even (Int) Bool) (declare-fun |a pair| (Int Int) Bool)
+        (assert (forall ((even! Int)) (even (* 2 even!))))
+        (assert (forall ((a Int) (b Int)) (=> (and (even a) (even b)) (|a pair| a b))))
+        (assert (not (exists ((a Int)) (|a pair| a (+ a 7)))))";
+    let scratch = Scratch::with(&[("p.smt2", text), ("q.smt2", &text.replace('7', "6"))]);
+    assert_eq!(scratch.verdicts(&["p.smt2", "--witness", "w"]), "holds");
+    assert_eq!(scratch.quod(&["validate", "p.smt2", "w"]).status, 0);
+    assert_eq!(scratch.quod(&["validate", "q.smt2", "w"]).status, 1);
+    assert_eq!(scratch.verdicts(&["q.smt2"]), "violated");
+}
+
+#[test]
+fn the_smt_lib_mode_answers_as_z3_does() {
+    let scratch = Scratch::with(&[("p.smt2", "(assert (forall ((x Int)) (> x 0)))")]);
+    let answer = |file: &str| {
+        let run = scratch.quod(&["check", "--smt-lib", file]);
+        (run.status, run.out)
+    };
+    assert_eq!(answer(&example("transfer.smt2")), (0, "sat\n".into()));
+    assert_eq!(answer(&example("fibonacci.smt2")), (0, "sat\n".into()));
+    assert_eq!(answer("p.smt2"), (0, "unsat\n".into()));
+}
+
+#[test]
+fn no_verdict_rests_on_a_division_by_zero() {
+    let query = |body: &str| {
+        verdict(
+            &format!(
+                "(define-fun f ((x Int)) Int (div 5 x)) (assert (forall ((y Int)) (not {body})))"
+            ),
+            &[],
+        )
+    };
+    assert_eq!(query("(= (div 5 0) 0)"), "unknown");
+    assert_eq!(query("(= (f 0) 0)"), "unknown");
+    assert_eq!(query("(and (= y 0) (= (mod 5 y) 5))"), "unknown");
+    assert_eq!(query("(and (= y 0) (= (ite (= y 0) 1 (f y)) 1))"), "violated");
+    assert_eq!(query("(= (f 2) 3)"), "holds");
+}
+
+#[test]
+fn what_is_not_horn_is_refused_at_its_line() {
+    for (command, cause) in [
+        ("(assert (or (p 1) (p 2)))", "two heads"),
+        ("(assert (exists ((x Int)) (p x)))", "`exists` in its head"),
+        ("(assert (=> (forall ((x Int)) (p x)) false))", "`forall` in its body"),
+        ("(assert (p (ite (p 1) 1 2)))", "an argument holds a predicate"),
+        ("(declare-const c Int)", "not a predicate"),
+        ("(declare-fun q (String) Bool)", "not supported"),
+        ("(declare-datatypes () ())", "datatypes"),
+        ("(assert (p true))", "does not apply to (Bool)"),
+        ("(push 1)", "not supported"),
+    ] {
+        let text = format!("\u{feff}(declare-fun p (Int) Bool) ; é\r\n{command}");
+        let run = Scratch::with(&[("p.smt2", &text)]).quod(&["check", "p.smt2"]);
+        assert!(
+            run.status == 2 && run.err.starts_with("p.smt2:2:") && run.err.contains(cause),
+            "{run:?}"
+        );
+    }
+}
+
+#[test]
+fn deep_nesting_is_no_danger() {
+    let sum = "(let ((x (+ x 1))) ".repeat(50_000) + "(< x 50000)" + &")".repeat(50_000);
+    assert_eq!(verdict(&format!("(assert (forall ((x Int)) (=> (< x 0) {sum})))"), &[]), "holds");
+}
+
+#[test]
+fn long_derivations_are_found_by_simulation_and_by_shortcuts() {
+    let text = "(declare-rel p (Int Int)) (declare-var x Int) (declare-var y Int) (rule (p 0 0))
+        (rule (=> (p x y) (p (+ x 1) (ite (< x 3000) (+ y 2) (- y 1)))))
+        (query (and (p x y) (< y 0)))";
+    assert_eq!(verdict(text, &["--engine", "sim"]), "violated");
+    assert_eq!(verdict(text, &["--engine", "bmc", "--transform", "accelerate"]), "violated");
+    let safe = text.replace("(< y 0)", "(= x 9000) (distinct y 0)");
+    assert_eq!(verdict(&safe, &["--engine", "ic3", "--transform", "phases"]), "holds");
+}
+
+#[test]
+fn a_claim_about_all_elements_is_proved_and_validates() {
+    let text =
+        "(declare-rel p ((Array Int Int) Int)) (declare-var a (Array Int Int)) (declare-var i Int)
+        (declare-var j Int) (rule (p a 0)) (rule (=> (p a i) (p (store a i 7) (+ i 1))))
+        (query (and (p a i) (< -1 j i) (distinct (select a j) 7)))";
+    let scratch = Scratch::with(&[("p.smt2", text)]);
+    let flags = ["p.smt2", "--engine", "ic3", "--transform", "quantify", "--witness", "w"];
+    assert_eq!(scratch.verdicts(&flags), "holds");
+    assert!(scratch.read("w").contains("forall"));
+    assert_eq!(scratch.quod(&["validate", "p.smt2", "w"]).status, 0);
+}

@@ -1,0 +1,10 @@
+; A recursive function, and the wrong claim that it never gives more than its argument.
+(declare-rel fib (Int Int))
+(declare-rel wrong ())
+(declare-var n Int)
+(declare-var a Int)
+(declare-var b Int)
+(rule (=> (<= 0 n 1) (fib n n)))
+(rule (=> (and (fib (- n 1) a) (fib (- n 2) b)) (fib n (+ a b))))
+(rule (=> (and (fib n a) (> a n)) wrong))
+(query wrong)

@@ -18,7 +18,13 @@ impl Goal for Safety {
     type Cache = circuit::Cache;
 
     fn portfolio(&self, terms: &Terms) -> &'static str {
-        if Blast::handles(self, terms) { "bits" } else { "words" }
+        if Blast::handles(self, terms) {
+            "bits"
+        } else if has_only(terms, &self.roots(), BitSolver::handles) {
+            "memories"
+        } else {
+            "words"
+        }
     }
 
     fn engine(&self, stage: &Stage, terms: &Terms, cache: &Self::Cache) -> Result<Boxed, String> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 const BUILT_IN: &[(&str, &str)] = &[
     ("bits", include_str!("../../portfolios/bits.toml")),
+    ("memories", include_str!("../../portfolios/memories.toml")),
     ("words", include_str!("../../portfolios/words.toml")),
     ("horn", include_str!("../../portfolios/horn.toml")),
     ("horn-bits", include_str!("../../portfolios/horn-bits.toml")),

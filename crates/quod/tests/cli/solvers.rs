@@ -36,7 +36,7 @@ fn add_script(scratch: &Scratch, name: &str, body: &str) {
 #[test]
 fn engines_and_transformations_combine() {
     let scratch = models();
-    for engine in ["imc", "cegar", "cegar-pred-bool", "cegar-pred-cart"] {
+    for engine in ["imc", "ic3", "cegar-pred-bool", "cegar-pred-cart"] {
         for transform in ["reverse", "abstract", "reverse,abstract"] {
             let flags = ["holds.cfa", "fails.cfa", "--engine", engine, "--transform", transform];
             assert_eq!(scratch.verdicts(&flags), "holds,violated", "{flags:?}");

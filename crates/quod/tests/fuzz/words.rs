@@ -9,7 +9,7 @@ use quod::model::Context;
 use quod::term::Terms;
 
 const ENGINES: &[&str] =
-    &["bmc", "kind", "imc", "cegar-expl", "cegar-pred-bool", "cegar-pred-cart"];
+    &["bmc", "kind", "imc", "ic3", "cegar-expl", "cegar-pred-bool", "cegar-pred-cart"];
 const TRANSFORMS: [&[&str]; 5] =
     [&[], &["reverse"], &["abstract"], &["reverse", "abstract"], &["abstract", "reverse"]];
 

@@ -6,7 +6,7 @@ mod horn;
 mod imc;
 mod liveness;
 
-pub use liveness::{InCone, KLiveness};
+pub use liveness::{InCone, KLiveness, Rlive};
 mod ic3;
 mod simulation;
 

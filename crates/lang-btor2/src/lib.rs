@@ -2,9 +2,11 @@
 //!
 //! A vector of one bit becomes a truth value, also as an array's index or element.
 
+mod export;
 mod line;
 mod operator;
 mod read;
 mod witness;
 
+pub use export::export;
 pub use read::{Btor2, read};

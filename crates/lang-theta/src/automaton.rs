@@ -2,7 +2,7 @@
 //! becomes a system only when those are known.
 
 use quod_base::Set;
-use quod_model::program::{Location, Lowered, Program};
+use quod_model::program::{Location, Lowered, Procedure, Program};
 use quod_model::{Claim, Design, Node, Notation, Property};
 use quod_term::{Substitution, Term, Terms};
 use std::sync::Arc;
@@ -80,6 +80,11 @@ impl Automaton {
         self.design.notations.insert(counter, Notation::Literals(Arc::new(names)));
         self.design.system = Arc::new(lowered.system);
         self.design.passages = lowered.passages;
+    }
+
+    /// The control flow, before any steps are merged.
+    pub fn body(&self) -> &Procedure {
+        &self.program.procedures[0]
     }
 
     fn is_error(&self, claim: &Claim) -> bool {

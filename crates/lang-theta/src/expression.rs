@@ -232,10 +232,17 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
-    /// `until:from`, which leaves out bit `until`; in a property, also one bit as a truth value.
+    /// `until:from`, which leaves out bit `until`; in a property, one bit as a truth value.
     fn part_of_vector(&mut self, vector: Term, width: u32) -> Read<Term> {
         let (token, first) = (self.tokens.peek(), self.size(0)?);
-        if self.dialect.is_property() && self.tokens.peek().text == "]" {
+        if self.dialect.is_property() {
+            // Theta leaves out the upper bit of a range and Verilog does not, so neither is assumed.
+            if self.tokens.peek().text == ":" {
+                return self.fail(
+                    token,
+                    "a property cannot take a range of bits; use `bvand` or `bvlshr`",
+                );
+            }
             if first >= width {
                 return self.fail(token, format!("the vector has only {width} bits"));
             }

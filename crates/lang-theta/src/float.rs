@@ -5,12 +5,12 @@ use crate::reader::{Read, Reader};
 use quod_base::Token;
 use quod_term::{BitsOp, FloatOp, FloatSort, Rounding, Term};
 
-const ROUNDINGS: [(&str, Rounding); 5] = [
-    ("RNE", Rounding::NearestEven),
-    ("RNA", Rounding::NearestAway),
-    ("RTP", Rounding::Up),
-    ("RTN", Rounding::Down),
-    ("RTZ", Rounding::TowardZero),
+const ROUNDINGS: [Rounding; 5] = [
+    Rounding::NearestEven,
+    Rounding::NearestAway,
+    Rounding::Up,
+    Rounding::Down,
+    Rounding::TowardZero,
 ];
 
 impl Reader<'_> {
@@ -44,11 +44,12 @@ impl Reader<'_> {
 
     /// `[RTZ]` or the like, if that comes next.
     fn rounding(&mut self) -> Rounding {
-        let found = ROUNDINGS.iter().find(|(name, _)| {
-            [0, 1, 2].map(|distance| self.tokens.ahead(distance).text) == ["[", name, "]"]
+        let found = ROUNDINGS.into_iter().find(|rounding| {
+            [0, 1, 2].map(|distance| self.tokens.ahead(distance).text)
+                == ["[", rounding.name(), "]"]
         });
         self.tokens.position += if found.is_some() { 3 } else { 0 };
-        found.map_or(Rounding::NearestEven, |&(_, rounding)| rounding)
+        found.unwrap_or(Rounding::NearestEven)
     }
 
     /// `s]` or `u]`.

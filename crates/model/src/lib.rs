@@ -13,6 +13,7 @@ mod relation;
 mod simulator;
 mod slice;
 mod system;
+mod total;
 mod trace;
 mod unroll;
 

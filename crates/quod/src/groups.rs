@@ -14,6 +14,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 const FIRST_TURN: Duration = Duration::from_secs(1);
+const LONGEST_FIRST_TURN: Duration = Duration::from_secs(30);
 
 struct Group {
     /// Positions among the task's properties. Only safety properties share a group.
@@ -46,6 +47,13 @@ pub(crate) fn check(
         Session { answers: task.open_answers(), task, options, observer, started: Instant::now() };
     while let Some(Group { mut members, turn }) = queue.pop_front() {
         let alone = queue.is_empty() && members.len() == 1;
+        // A turn that ends is work lost, so a known time is shared out at once.
+        let share = options
+            .budget
+            .remaining()
+            .filter(|_| members.len() == 1)
+            .map(|left| left / (queue.len() as u32 + 1));
+        let turn = turn.max(share.unwrap_or_default().min(LONGEST_FIRST_TURN));
         session.task.context.budget =
             if alone { options.budget.clone() } else { options.budget.within(turn) };
         let stopped = match options.budget.poll() {

@@ -13,6 +13,7 @@
 //! ```
 
 mod answer;
+mod convert;
 mod format;
 mod goal;
 mod groups;
@@ -26,6 +27,7 @@ mod task;
 mod witness;
 
 pub use answer::{Answer, Verdict, Witness};
+pub use convert::Target;
 pub use format::Format;
 pub use goal::Goal;
 pub use options::{Isolation, Observer, Options};
@@ -34,4 +36,4 @@ pub use quod_base::{Budget, Diagnostic, Source, Stopped};
 pub use task::Task;
 pub use witness::Validation;
 pub use {quod_check as check, quod_engine as engine, quod_model as model};
-pub use {quod_smt as smt, quod_term as term, quod_transform as transform};
+pub use {quod_sat as sat, quod_smt as smt, quod_term as term, quod_transform as transform};

@@ -1,7 +1,7 @@
 //! From the values of `--property` to properties.
 
 use quod_base::{Diagnostic, Source};
-use quod_model::{Design, Property};
+use quod_model::{Claim, Design, Property};
 use quod_term::Terms;
 use std::path::Path;
 
@@ -31,9 +31,11 @@ pub(crate) fn select(
         let is_word = !text.contains(|character: char| {
             character.is_whitespace() || "(){=<>!\"".contains(character)
         });
-        let source = if is_file || is_word && Path::new(text).is_file() {
+        let has_system =
+            !own.iter().any(|property| matches!(property.claim, Claim::Satisfiable(_)));
+        let source = if has_system && (is_file || is_word && Path::new(text).is_file()) {
             Source::read(Path::new(text))?.into_text()
-        } else if is_word {
+        } else if is_word || !has_system {
             let message = format!("there is no property `{text}`; the model has {}", listed(own));
             return Err(Diagnostic::about(model.name(), message));
         } else {

@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod convert;
 mod units;
 mod validate;
 mod watchdog;
@@ -37,6 +38,8 @@ enum Command {
     Check(Box<check::Arguments>),
     /// Check a witness against a model
     Validate(validate::Arguments),
+    /// Write a model in another format
+    Convert(convert::Arguments),
     /// Print a built-in portfolio, or list their names
     Portfolio {
         /// The portfolio's name
@@ -66,6 +69,7 @@ pub fn main() -> ! {
     let result = match Arguments::parse().command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
         Command::Portfolio { name } => print_portfolio(name.as_deref()),
     };
     exit(result.unwrap_or_else(|error| {
@@ -88,9 +92,9 @@ fn print_portfolio(name: Option<&str>) -> Result<Status, Diagnostic> {
 }
 
 /// Writes to standard output. A reader that has gone, such as `head`, is no error.
-fn print(text: &str) {
+fn print(text: &(impl AsRef<[u8]> + ?Sized)) {
     let mut out = std::io::stdout();
-    if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush())
+    if let Err(error) = out.write_all(text.as_ref()).and_then(|()| out.flush())
         && error.kind() != std::io::ErrorKind::BrokenPipe
     {
         eprintln!("error: cannot write the results: {error}");

@@ -3,13 +3,14 @@
 use super::Goal;
 use crate::Stage;
 use quod_base::Stopped;
-use quod_engine::{InCone, KLiveness};
+use quod_engine::{InCone, KLiveness, Rlive};
 use quod_model::{Context, Engine, Liveness, Outcome, Safety, Through};
 use quod_term::Terms;
 use quod_transform::{Blast, LivenessToSafety, Stabilize};
 
 const L2S: &str = "l2s";
 const K_LIVENESS: &str = "k-liveness";
+const RLIVE: &str = "rlive";
 const STABILIZE: &str = "stabilize";
 
 /// A stage for safety, built anew for each product that it is given.
@@ -47,7 +48,7 @@ impl Goal for Liveness {
         terms: &Terms,
         (): &(),
     ) -> Result<Box<dyn Engine<Self>>, String> {
-        let is_reduction = |name: &&str| [L2S, K_LIVENESS].contains(name);
+        let is_reduction = |name: &&str| [L2S, K_LIVENESS, RLIVE].contains(name);
         let names = stage.transform.iter().map(String::as_str).filter(|&name| name != STABILIZE);
         if let Some(early) = names.clone().next().filter(|first| !is_reduction(first)) {
             return Err(format!(
@@ -59,8 +60,8 @@ impl Goal for Liveness {
             transform: rest.into_iter().map(Into::into).collect(),
             ..stage.clone()
         });
-        if stage.engine == K_LIVENESS {
-            reductions.push(K_LIVENESS);
+        if [K_LIVENESS, RLIVE].contains(&stage.engine.as_str()) {
+            reductions.push(&stage.engine);
             behind.0.engine = "ic3".into();
         }
         let sample = sample(self, terms);
@@ -72,7 +73,13 @@ impl Goal for Liveness {
             [] if is_finite || stage.engine == "bmc" => Box::new(Through(LivenessToSafety, behind)),
             [L2S] => Box::new(Through(LivenessToSafety, behind)),
             [] | [K_LIVENESS] => Box::new(KLiveness(behind)),
-            _ => return Err(format!("`{L2S}` and `{K_LIVENESS}` exclude each other")),
+            [RLIVE] => Box::new(Rlive(behind)),
+            _ => {
+                return Err(format!(
+                    "`{}` and `{}` exclude each other",
+                    reductions[0], reductions[1]
+                ));
+            }
         };
         Ok(if stage.transform.iter().any(|name| name == STABILIZE) {
             Box::new(InCone(Through(Stabilize, engine)))

@@ -1,8 +1,11 @@
 //! Answers as people read them.
 
+mod infix;
+mod invariant;
 mod trace;
 mod waveform;
 
+pub(crate) use infix::{Infix, operator_name};
 pub use waveform::waveform;
 
 use crate::{Answer, Task, Verdict, Witness};
@@ -35,6 +38,7 @@ pub fn evidence(task: &Task, answer: &Answer) -> String {
     }
     match &answer.witness {
         Some(Witness::Trace(run)) => trace::text(task.design(), &task.context.terms, run),
+        Some(Witness::Invariant(proof)) => invariant::text(task, proof),
         Some(_) | None => String::new(),
     }
 }

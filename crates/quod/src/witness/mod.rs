@@ -1,5 +1,6 @@
 //! Witness files: writing ours, and checking anyone's.
 
+mod json;
 mod validate;
 mod write;
 

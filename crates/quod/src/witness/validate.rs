@@ -25,6 +25,9 @@ impl Task {
         let name = witness.name().to_owned();
         let validations = match &self.parsed {
             Parsed::Clauses(clauses) => clauses.validate(witness, &mut self.context)?,
+            _ if witness.bytes().trim_ascii_start().starts_with(b"{") => {
+                self.validate_json(&witness)?
+            }
             Parsed::Aiger(_) if matches!(witness.bytes().get(..3), Some(b"aig" | b"aag")) => {
                 self.validate_certificate(&witness)?
             }
@@ -36,7 +39,7 @@ impl Task {
                 &name,
                 model.read_traces(&witness.into_text(), &self.context.terms)?,
             )?,
-            _ => return Err(Diagnostic::about(name, "the model's format has no witness files")),
+            _ => return Err(Diagnostic::about(name, "expected a witness in JSON")),
         };
         if validations.is_empty() {
             return Err(Diagnostic::about(

@@ -26,11 +26,15 @@ impl Task {
             return render::waveform(self.design(), terms, trace)
                 .map_err(|error| error.to_string());
         }
+        // The competition's files can name only the model's own properties.
+        let is_own = |name: &String| self.design().properties.iter().any(|own| own.name == *name);
+        let has_formula = !self.properties.iter().all(|property| is_own(&property.name));
         let text: Result<String, String> = match &self.parsed {
             Parsed::Clauses(clauses) => {
                 let answer = answers.first().ok_or("there is no answer")?;
                 clauses.witness(answer, &self.context.terms)
             }
+            _ if extension == "json" || has_formula => return self.json_witness(answers),
             Parsed::Aiger(_) if traces.is_empty() => {
                 return self.certificate(answers, extension == "aig");
             }
@@ -40,13 +44,10 @@ impl Task {
                     quod_lang_aiger::write_trace(&design.system, terms, name, trace)
                 })
                 .collect()),
-            Parsed::Btor2(_) if traces.is_empty() => {
-                Err("BTOR2 has witnesses only for violated properties".into())
-            }
-            Parsed::Btor2(model) => {
+            Parsed::Btor2(model) if !traces.is_empty() => {
                 traces.iter().map(|(name, trace)| model.write_trace(terms, name, trace)).collect()
             }
-            _ => Err("this format has no witness files but waveforms".into()),
+            _ => return self.json_witness(answers),
         };
         text.map(String::into_bytes)
     }

@@ -4,6 +4,9 @@
 mod common;
 
 mod circuits;
+mod convert;
 mod horn;
 mod layers;
+mod liveness;
 mod solvers;
+mod theta;

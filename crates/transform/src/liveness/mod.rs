@@ -5,7 +5,7 @@ mod l2s;
 mod stabilize;
 mod tableau;
 
-pub use count::count_fair_rounds;
+pub use count::{count_rounds, in_rounds};
 pub use l2s::LivenessToSafety;
 pub use stabilize::Stabilize;
 pub use tableau::tableau;

@@ -1,8 +1,12 @@
 //! Engines that look for fair runs by asking other engines.
 
+mod rlive;
+
+pub use rlive::Rlive;
+
 use quod_base::Stopped;
 use quod_model::{Context, Engine, Liveness, Outcome, Reduced, Safety, Trace};
-use quod_transform::count_fair_rounds;
+use quod_transform::count_rounds;
 
 /// A lasso is repeated up to about this many steps, for the rest of the state to come round too.
 const MAX_CLOSING_STEPS: usize = 1 << 12;
@@ -21,7 +25,7 @@ impl<E: Engine<Safety>> Engine<Liveness> for KLiveness<E> {
         let mut limit = 0;
         loop {
             context.budget.poll()?;
-            let product = count_fair_rounds(model, limit, &mut context.terms);
+            let (product, _) = count_rounds(model, limit, &mut context.terms);
             match self.0.run(&product, context)? {
                 Outcome::Holds(invariant) => {
                     return Ok(Outcome::Holds(Reduced {

@@ -1,0 +1,123 @@
+//! Writing a model in another format.
+
+mod chc;
+mod dot;
+
+use crate::Task;
+use crate::format::Parsed;
+use clap::ValueEnum;
+use quod_base::Diagnostic;
+use quod_lang_aiger::Content;
+use quod_model::{Claim, Context, Design, Safety, Transform};
+use quod_smt::Blaster;
+use quod_term::Terms;
+use quod_transform::ToHorn;
+
+/// A format that quod writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Target {
+    /// AIGER 1.9, binary
+    Aiger,
+    /// AIGER 1.9, ASCII
+    Aag,
+    /// BTOR2
+    Btor2,
+    /// Horn clauses in SMT-LIB
+    Chc,
+    /// A graph for Graphviz
+    Dot,
+}
+
+impl Task {
+    /// The model and the chosen properties in another format, or the reason why it cannot say them.
+    pub fn convert(&mut self, target: Target) -> Result<Vec<u8>, Diagnostic> {
+        self.export(target)
+            .map_err(|why| Diagnostic::about(self.source.name(), format!("cannot convert: {why}")))
+    }
+
+    fn export(&mut self, target: Target) -> Result<Vec<u8>, String> {
+        let design = Design { properties: self.properties.clone(), ..self.design().clone() };
+        let terms = &mut self.context.terms;
+        Ok(match (target, &self.parsed) {
+            (_, Parsed::Clauses(_)) => {
+                return Err("Horn clauses are not a transition system".into());
+            }
+            (Target::Chc, _) => clauses(design, &mut self.context)?.into(),
+            (Target::Aiger | Target::Aag, _) => {
+                aiger(&as_hardware(design, terms)?, terms, target == Target::Aiger)?
+            }
+            (Target::Btor2, _) => {
+                quod_lang_btor2::export(&as_hardware(design, terms)?, terms)?.into()
+            }
+            (Target::Dot, Parsed::Automaton(automaton)) => {
+                dot::control_flow(&design, automaton.body(), terms).into()
+            }
+            (Target::Dot, _) => dot::data_flow(&design, terms).into(),
+        })
+    }
+}
+
+fn clauses(design: Design, context: &mut Context) -> Result<String, String> {
+    let bad = design.properties.iter().map(|property| match property.claim {
+        Claim::Never(bad) => Ok(bad),
+        _ => Err(format!("Horn clauses cannot state the liveness property `{}`", property.name)),
+    });
+    let bad = context.terms.or(bad.collect::<Result<Vec<_>, _>>()?);
+    let (horn, _) = ToHorn
+        .apply(&Safety { system: design.system, bad }, context)
+        .map_err(|stopped| stopped.to_string())?;
+    Ok(chc::text(&horn, &mut context.terms))
+}
+
+fn aiger(design: &Design, terms: &Terms, binary: bool) -> Result<Vec<u8>, String> {
+    let system = &design.system;
+    let unknowns =
+        system.variables.iter().map(|variable| variable.term).chain(system.inputs.clone());
+    if let Some(wide) = unknowns.into_iter().find(|&unknown| !Blaster::handles(terms.sort(unknown)))
+    {
+        return Err(format!(
+            "`{}` has the sort {}, which cannot be laid out as bits",
+            terms.name(wide),
+            terms.sort(wide)
+        ));
+    }
+    let (mut bad, mut justice, mut symbols) = (Vec::new(), Vec::new(), String::new());
+    for property in &design.properties {
+        let name = property.label.as_ref().unwrap_or(&property.name).replace(char::is_control, " ");
+        match &property.claim {
+            Claim::Never(formula) => {
+                symbols += &format!("b{} {name}\n", bad.len());
+                bad.push(*formula);
+            }
+            Claim::Justice(conditions) => {
+                symbols += &format!("j{} {name}\n", justice.len());
+                justice.push(conditions.clone());
+            }
+            Claim::Temporal(_) | Claim::Satisfiable(_) => {
+                return Err(format!("AIGER cannot state `{name}`"));
+            }
+        }
+    }
+    let content = Content { system, bad: &bad, justice: &justice, named: true };
+    let bytes =
+        quod_lang_aiger::write(&content, terms, binary).map_err(|stopped| stopped.to_string())?;
+    Ok([bytes, symbols.into_bytes()].concat())
+}
+
+/// `design` with one total step, and with a monitor and a justice property for an LTL formula.
+fn as_hardware(mut design: Design, terms: &mut Terms) -> Result<Design, String> {
+    let count = design.properties.len();
+    for property in &mut design.properties {
+        if let Claim::Temporal(formula) = &property.claim {
+            if count > 1 {
+                return Err(
+                    "an LTL formula constrains the model, so it must be the only property".into()
+                );
+            }
+            let product = quod_transform::tableau(&design.system, formula, terms);
+            (design.system, property.claim) = (product.system, Claim::Justice(product.justice));
+        }
+    }
+    design.system = design.system.total(terms).into();
+    Ok(design)
+}

@@ -21,6 +21,8 @@ pub struct Inlined {
     current: Vec<usize>,
     /// The predicates that are gone, with their definitions.
     removed: Vec<Option<Option<Term>>>,
+    /// For each predicate, the heads of the source's clauses that use it.
+    successors: Vec<Vec<usize>>,
 }
 
 impl Transform<Horn> for Inline {
@@ -30,10 +32,14 @@ impl Transform<Horn> for Inline {
     fn apply(&self, source: &Horn, context: &mut Context) -> Result<(Horn, Inlined), Stopped> {
         let count = source.clauses.len();
         let origins = (0..count).map(Origin::Given).collect();
+        let heads = |users: Vec<usize>| {
+            users.into_iter().filter_map(|user| source.clauses[user].target()).collect()
+        };
         let mut done = Inlined {
             origins,
             current: (0..count).collect(),
             removed: vec![None; source.predicates.len()],
+            successors: source.users().into_iter().map(heads).collect(),
         };
         let mut horn = source.clone();
         done.prune(&mut horn);
@@ -121,6 +127,23 @@ impl Inlined {
         });
     }
 
+    /// Whether the source leads from `predicate` back to it through inlined predicates alone. The
+    /// clauses of that cycle may have been dropped, but a model cannot define it by its clauses.
+    fn closes_cycle(&self, predicate: usize) -> bool {
+        let (mut pending, mut seen) = (vec![predicate], Set::default());
+        while let Some(next) = pending.pop() {
+            if self.successors[next].contains(&predicate) {
+                return true;
+            }
+            pending.extend(
+                self.successors[next]
+                    .iter()
+                    .filter(|&&later| self.removed[later] == Some(None) && seen.insert(later)),
+            );
+        }
+        false
+    }
+
     /// Inlines predicates that share no clause, so that a long chain takes few rounds.
     fn round(&mut self, horn: &mut Horn, context: &mut Context) -> Result<bool, Stopped> {
         let (users, sources, mut touched) = (horn.users(), horn.sources(), Set::default());
@@ -131,6 +154,7 @@ impl Inlined {
             let (sources, mut users) = (&sources[predicate], users[predicate].clone());
             if sources.iter().chain(&users).any(|clause| touched.contains(clause))
                 || !pays(horn, sources, &users, context)
+                || self.closes_cycle(predicate)
             {
                 continue;
             }

@@ -4,13 +4,14 @@ use super::templates::Templates;
 use quod_smt::Valuation;
 use quod_term::{Comparison, IBig, Linear, NumberOp, RBig, Sign, Sort, Term, Terms};
 
-/// How often a bound moves just as far as it must, before it jumps to the values that the clauses suggest.
-const EXACT_MOVES: usize = 2;
+/// A bound moves just as far as it must until its moves have cost this much. Then it jumps to the
+/// values that the clauses suggest.
+pub const PATIENCE: usize = 8;
 
 pub struct Cell {
     /// Sums that are zero, for integers and for reals: the affine hull of the points.
     equalities: [Vec<Linear>; 2],
-    /// A template's position, its upper bound, and how often that has moved.
+    /// A template's position, its upper bound, and what its moves have cost.
     bounds: Vec<(usize, RBig, usize)>,
     /// A parameter, its first value, and what divides its differences from that.
     congruences: Vec<(Term, IBig, IBig)>,
@@ -47,7 +48,13 @@ impl Cell {
     }
 
     /// Weakens the cell so that it holds `point`.
-    pub fn include(&mut self, terms: &mut Terms, templates: &Templates, point: &mut Valuation) {
+    pub fn include(
+        &mut self,
+        terms: &mut Terms,
+        templates: &Templates,
+        point: &mut Valuation,
+        cost: usize,
+    ) {
         for equalities in &mut self.equalities {
             let mut errors: Vec<RBig> =
                 equalities.iter().map(|sum| point.sum(terms, sum)).collect();
@@ -63,9 +70,9 @@ impl Cell {
             if value <= *bound {
                 return true;
             }
-            *moves += 1;
+            *moves += cost;
             let next =
-                if *moves <= EXACT_MOVES { Some(&value) } else { suggested.range(&value..).next() };
+                if *moves <= PATIENCE { Some(&value) } else { suggested.range(&value..).next() };
             next.map(|next| *bound = next.clone()).is_some()
         });
         self.congruences.retain_mut(|(number, first, modulus)| {

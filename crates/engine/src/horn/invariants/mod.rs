@@ -35,7 +35,7 @@ struct Belief {
 }
 
 impl Belief {
-    fn include(&mut self, terms: &mut Terms, point: &mut Valuation) {
+    fn include(&mut self, terms: &mut Terms, point: &mut Valuation, cost: usize) {
         let literal = |&condition: &Term| {
             let truth = point.holds(terms, condition);
             terms.signed(condition, truth)
@@ -44,7 +44,7 @@ impl Belief {
         let phase = Some(terms.and(literals))
             .filter(|phase| self.cells.len() < MOST_PHASES || self.cells.contains_key(phase));
         let cell = self.cells.entry(phase.unwrap_or(Term::TRUE));
-        cell.and_modify(|cell| cell.include(terms, &self.templates, point))
+        cell.and_modify(|cell| cell.include(terms, &self.templates, point, cost))
             .or_insert_with(|| Cell::new(terms, &self.templates, point));
         let cases: Vec<Term> =
             self.cells.iter().map(|(&phase, cell)| terms.and([phase, cell.formula])).collect();
@@ -103,7 +103,9 @@ impl Transform<Horn> for Strengthen {
                     .transpose()?;
                 solver.pop()?;
                 let Some(mut point) = point else { break };
-                beliefs[head.predicate].include(terms, &mut point);
+                // What a fact allows is often bounded, and what a loop adds seldom is.
+                let cost = if clause.premises.is_empty() { 1 } else { cell::PATIENCE / 2 };
+                beliefs[head.predicate].include(terms, &mut point, cost);
                 if beliefs[head.predicate].formula == old {
                     return Err(Stopped::Declined(
                         "the solver's model does not satisfy its formula".into(),

@@ -14,7 +14,7 @@ use node::{FOREVER, Node};
 use quod_base::{Set, Stopped};
 use quod_model::{Context, Engine, Horn, Outcome, Solution};
 use quod_smt::project;
-use quod_term::{Comparison, Sort, Term};
+use quod_term::{Comparison, Op, Sort, Term, Terms};
 
 /// Property-directed reachability with model-based projection.
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,6 +116,18 @@ impl<'a> Search<'a> {
                     if node + 1 < self.nodes.len() {
                         let (lemma, level) =
                             self.generalise(node, (core, level), obligation.level)?;
+                        if std::env::var("QD").is_ok() {
+                            let mut p = quod_term::smtlib::Printer::default();
+                            let t = &mut self.context.terms;
+                            let (a, b) = (t.and(cube.clone()), t.and(lemma.clone()));
+                            eprintln!(
+                                "n{node} l{} {steps:?} {}\n    => {} {}",
+                                obligation.level,
+                                p.term(t, a),
+                                level as isize,
+                                p.term(t, b)
+                            );
+                        }
                         self.learn(node, lemma.clone(), level)?;
                         if steps.is_none() {
                             self.guide(node, &lemma, &cube, obligation.level)?;
@@ -177,7 +189,8 @@ impl<'a> Search<'a> {
         let (terms, slot) = (&mut self.context.terms, &mut self.nodes[node].slots[slots[waiting]]);
         let kept: Set<Term> = slot.variables.iter().copied().collect();
         let mut cube = Vec::new();
-        for literal in project(terms, &mut model, &formulas, &|variable| kept.contains(&variable)) {
+        let literals = project(terms, &mut model, &formulas, &|variable| kept.contains(&variable));
+        for literal in name_indices(terms, literals, slot.variables.last().copied()) {
             let literal = slot.outward.apply(terms, literal);
             // Half of an equation often makes a better lemma than the whole.
             match Comparison::of(terms, literal) {
@@ -235,4 +248,23 @@ impl<'a> Search<'a> {
         self.nodes[node].lemmas[position].obstacle = obstacle;
         Ok(())
     }
+}
+
+/// Reads arrays at the variable `last` wherever `literals` equate the index with it. The last
+/// parameter is the one that stands for an arbitrary index, if any does, and cubes that differ only
+/// in where it lies then have one shape.
+fn name_indices(terms: &mut Terms, literals: Vec<Term>, last: Option<Term>) -> Vec<Term> {
+    let Some(last) = last else { return literals };
+    let mut renaming = quod_term::Substitution::default();
+    for read in terms.subterms(literals.iter().copied()) {
+        if let (Op::Select, &[array, index]) = (terms.op(read), terms.arguments(read))
+            && terms.sort(index) == terms.sort(last)
+        {
+            let same = terms.equal(index, last);
+            if literals.contains(&terms.simplify_root(same)) {
+                renaming.insert(read, terms.apply(Op::Select, &[array, last]));
+            }
+        }
+    }
+    literals.into_iter().map(|literal| renaming.apply(terms, literal)).collect()
 }

@@ -5,7 +5,7 @@ use crate::process::{Process, SolverCommand};
 use crate::z3::Z3;
 use crate::{BitSolver, Solver};
 use quod_base::Stopped;
-use quod_term::{Sort, Term, Terms};
+use quod_term::{NumberOp, Op, Sort, Term, Terms};
 use std::str::FromStr;
 
 /// The value of `--solver`.
@@ -42,18 +42,30 @@ impl SolverChoice {
         terms: &Terms,
         sample: &[Term],
     ) -> Result<Box<dyn Solver>, Stopped> {
-        match self {
-            Self::Automatic | Self::Z3 if !has_only(terms, sample, BitSolver::handles) => {
-                let get = |name, default| {
-                    std::env::var(name).map_or(default, |text: String| text.parse().unwrap())
-                };
-                Ok(Box::new(Driver::new(Z3::new(&[
-                    (c"arith.solver", get("QA", 2)),
-                    (c"relevancy", get("QR", 2)),
-                ])?)))
-            }
-            _ => self.start(terms, sample),
+        if !matches!(self, Self::Automatic | Self::Z3)
+            || has_only(terms, sample, BitSolver::handles)
+        {
+            return self.start(terms, sample);
         }
+        let is_unknown = |term: &&Term| terms.value(**term).is_none();
+        let is_linear = |&term: &Term| match (terms.op(term), terms.arguments(term)) {
+            (Op::Number(NumberOp::Multiply), factors) => {
+                factors.iter().filter(is_unknown).count() < 2
+            }
+            (Op::Number(NumberOp::Divide | NumberOp::Modulo), [_, divisor]) => {
+                !is_unknown(&divisor)
+            }
+            _ => true,
+        };
+        // Z3's older simplex starts faster, and only arrays need it to track which atoms matter.
+        let mut parameters = Vec::new();
+        if terms.subterms(sample.iter().copied()).iter().all(is_linear) {
+            parameters.push((c"arith.solver", 2));
+            if has_only(terms, sample, |sort| sort == Sort::Bool || sort.is_number()) {
+                parameters.push((c"relevancy", 0));
+            }
+        }
+        Ok(Box::new(Driver::new(Z3::new(&parameters)?)))
     }
 
     /// Does the part of [`Self::start`] that forked workers can inherit: loading Z3.

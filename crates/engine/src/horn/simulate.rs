@@ -14,7 +14,10 @@ const SOLVER_COST: usize = 200;
 
 /// Random simulation. It proves nothing.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Simulate;
+pub struct Simulate {
+    /// No run starts once about this many steps have been taken in all.
+    pub bound: Option<usize>,
+}
 
 struct Compiled {
     position: usize,
@@ -66,15 +69,17 @@ impl Engine<Horn> for Simulate {
             (context.solver.start_incremental(terms, &horn.roots())?, Rng::with_seed(context.seed));
         let mut walk = Walk { horn, context, clauses, solver, rng, chose: false, cost: 0 };
         // Runs of each length get the same share of the time.
+        let mut spent = 0;
         for round in 1usize.. {
             if let Some(derivation) = walk.run(2000 << (2 * round.trailing_zeros()).min(20))? {
                 return Ok(Outcome::Violated(derivation));
             }
-            if !walk.chose {
+            spent += walk.cost + 1;
+            if !walk.chose || self.bound.is_some_and(|bound| spent >= bound) {
                 break;
             }
         }
-        Ok(Outcome::Unknown("the only run reaches no query within the limit".into()))
+        Ok(Outcome::Unknown("no simulated run reaches a query".into()))
     }
 }
 
@@ -142,7 +147,7 @@ impl Walk<'_> {
         let (terms, clauses) = (&mut self.context.terms, self.clauses.entry(from).or_default());
         let mut enabled = Vec::new();
         for (number, compiled) in clauses.iter_mut().enumerate() {
-            self.cost += 1;
+            self.cost += 1 + compiled.locals.len() / 4;
             self.chose |= !compiled.locals.is_empty();
             let locals: Vec<_> = compiled
                 .locals

@@ -42,7 +42,7 @@ impl Goal for Horn {
             stage.transform.split_at(stage.transform.iter().take_while(on_clauses).count());
         let engine: Boxed = match (stage.engine.as_str(), inner) {
             ("ic3", []) => Box::new(Pdr),
-            ("sim", []) => Box::new(Simulate),
+            ("sim", []) => Box::new(Simulate { bound: stage.bound }),
             _ => {
                 let transform = inner.iter().filter(|name| *name != "system").cloned().collect();
                 let stage = Stage { transform, ..stage.clone() };

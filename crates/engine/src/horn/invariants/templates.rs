@@ -155,8 +155,10 @@ pub fn mine(
         terms.subterms(horn.roots()).iter().any(|&term| terms.op(term) == NumberOp::Modulo.into());
     for own in &mut all {
         own.congruences |= divides;
-        // With too many conditions, the Boolean parameters alone are the best guess at the control state.
-        if own.conditions.len() > MOST_CONDITIONS {
+        // Several Boolean parameters are likely to be the control state, which says enough.
+        let flags =
+            own.conditions.iter().filter(|&&condition| terms.is_variable(condition)).count();
+        if flags > 2 || own.conditions.len() > MOST_CONDITIONS {
             own.conditions.retain(|&condition| terms.is_variable(condition));
             own.conditions.truncate(MOST_CONDITIONS);
         }

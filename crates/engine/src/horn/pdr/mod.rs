@@ -116,18 +116,6 @@ impl<'a> Search<'a> {
                     if node + 1 < self.nodes.len() {
                         let (lemma, level) =
                             self.generalise(node, (core, level), obligation.level)?;
-                        if std::env::var("QD").is_ok() {
-                            let mut p = quod_term::smtlib::Printer::default();
-                            let t = &mut self.context.terms;
-                            let (a, b) = (t.and(cube.clone()), t.and(lemma.clone()));
-                            eprintln!(
-                                "n{node} l{} {steps:?} {}\n    => {} {}",
-                                obligation.level,
-                                p.term(t, a),
-                                level as isize,
-                                p.term(t, b)
-                            );
-                        }
                         self.learn(node, lemma.clone(), level)?;
                         if steps.is_none() {
                             self.guide(node, &lemma, &cube, obligation.level)?;

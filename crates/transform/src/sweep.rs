@@ -62,18 +62,7 @@ impl Transform<Circuit> for Sweep {
                 context.progress(format_args!("{} signals may merge", classes.members.len()));
             }
         }
-        let result = Reduction::merge(circuit, &classes.representative);
-        if std::env::var("K_STAT").is_ok() {
-            eprintln!(
-                "sweep {} {} -> {} {} at {:?}",
-                circuit.latches.len(),
-                circuit.aig.count(),
-                result.0.latches.len(),
-                result.0.aig.count(),
-                budget.remaining()
-            );
-        }
-        Ok(result)
+        Ok(Reduction::merge(circuit, &classes.representative))
     }
 }
 

@@ -26,7 +26,9 @@ const ACTIVITY_GROWTH: f64 = 1.0 / 0.99;
 
 impl Effort {
     /// The effort for a cube whose successors have been looked at this often without being blocked.
-    pub fn for_difficulty(difficulty: f32) -> Self {
+    /// An `eager` search never makes do with plain dropping.
+    pub fn for_difficulty(difficulty: f32, eager: bool) -> Self {
+        let difficulty = if eager { difficulty + PLAIN_BELOW } else { difficulty };
         match difficulty {
             ..PLAIN_BELOW => Self::default(),
             PLAIN_BELOW..EXTENDED_FROM => {
@@ -116,27 +118,23 @@ impl Search<'_> {
             }
             // An inductive part of the cube must have the state that was found in it.
             let solver = self.frames.last_answer(level - 1);
-            let mut joined: Vec<Lit> = cube
-                .iter()
-                .copied()
-                .filter(|&literal| solver.value(literal) == Some(true))
-                .collect();
-            if !joined.starts_with(&cube[..kept])
-                && (effort.counterexamples == 0 || super::knob("EARLY", 1) == 1)
-            {
-                break;
-            }
-            if effort.counterexamples > 0 || super::knob("LIFTDOWN", 0) == 1 {
+            let lifts = effort.counterexamples > 0;
+            let stays = |&literal: &Lit| {
+                solver.value(literal) == Some(true) && (lifts || !solver.seems_irrelevant(literal))
+            };
+            let mut joined: Vec<Lit> = cube.iter().copied().filter(stays).collect();
+            if lifts && joined.starts_with(&cube[..kept]) {
                 let (state, _) = self.predecessor(&cube, level)?;
+                let mut states = effort.states;
                 if blocked_in_a_row < effort.counterexamples
-                    && self.block_quickly(&state, level - 1, &mut effort.states.clone())?
+                    && self.block_quickly(&state, level - 1, &mut states)?
                 {
                     (blocked_in_a_row, *same_domain) = (blocked_in_a_row + 1, false);
                     continue;
                 }
                 joined.retain(|literal| state.binary_search(literal).is_ok());
             }
-            if !joined.starts_with(&cube[..kept]) || super::knob("NODOWN", 0) == 1 {
+            if !joined.starts_with(&cube[..kept]) {
                 break;
             }
             (cube, blocked_in_a_row) = (joined, 0);

@@ -23,14 +23,11 @@ use quod_sat::{ConeSolver, Query};
 use std::rc::Rc;
 use transition::{Role, Transition};
 
-pub fn knob(name: &'static str, default: usize) -> usize {
-    thread_local!(static KNOWN: Vec<(String, usize)> = std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect());
-    KNOWN.with(|known| known.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v))
-}
-
 /// Bit-level IC3. Each variant solves circuits that the others miss.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Ic3 {
+    /// Works on counterexamples to generalisation from the start, not only where it proves hard.
+    pub eager: bool,
     /// Lets lemmas mention gates as well as latches (Dureja, Gurfinkel, Ivrii and Vizel, "IC3 with
     /// Internal Signals").
     pub signals: bool,
@@ -98,14 +95,6 @@ impl Search<'_> {
                     .map(|cube| cube.iter().map(|literal| !literal.through(origin)).collect());
                 let mut clauses: Vec<Vec<_>> = clauses.collect();
                 clauses.sort_by_key(Vec::len);
-                if knob("STAT", 0) == 1 {
-                    eprintln!(
-                        "frames {} clauses {} vars {}",
-                        self.frames.top(),
-                        clauses.len(),
-                        origin.len()
-                    );
-                }
                 return Ok(Outcome::Holds(CircuitInvariant { clauses, depth: 1 }));
             }
             self.context.progress(format_args!(
@@ -142,22 +131,9 @@ impl Search<'_> {
                 continue;
             }
             obligation.visits.update(|visits| visits + 1.0);
-            if obligation.visits.get() > knob("DROP", 1000000) as f32 {
-                continue;
-            }
-            if self.is_blocked(
-                &obligation.cube,
-                level,
-                Ask { inductive: knob("IND", 0) == 1, same_domain: false },
-            )? {
-                let blocked_at = self.learn(
-                    &obligation.cube,
-                    level,
-                    Effort::for_difficulty(
-                        obligation.difficulty() * knob("DYN", 10) as f32 / 10.0
-                            + knob("BASE", 0) as f32,
-                    ),
-                )?;
+            if self.is_blocked(&obligation.cube, level, Ask::default())? {
+                let effort = Effort::for_difficulty(obligation.difficulty(), self.options.eager);
+                let blocked_at = self.learn(&obligation.cube, level, effort)?;
                 self.obligations.raise(level, blocked_at, obligation);
             } else {
                 let states = self.predecessor(&obligation.cube, level)?;
@@ -233,14 +209,6 @@ impl Search<'_> {
             Finding::Real(run) => return Ok(Some(run)),
             Finding::Needs(latches) => latches,
         };
-        if knob("STAT", 0) == 1 {
-            eprintln!(
-                "refine len {} hidden {} needs {}",
-                run.inputs.len(),
-                hidden.len(),
-                needed.len()
-            );
-        }
         for role in roles {
             match *role {
                 Role::Hidden(position) if needed.contains(&(position as usize)) => {

@@ -6,6 +6,8 @@ use super::transition::Role;
 use quod_base::Stopped;
 use quod_sat::{Lit, Query};
 
+const LIFTING_ROUNDS: usize = 2;
+
 /// How to ask whether a cube is blocked.
 #[derive(Clone, Copy, Default)]
 pub struct Ask {
@@ -97,7 +99,7 @@ impl Search<'_> {
         }
         let clause: Vec<Lit> =
             targets.iter().chain(&self.transition.constraints).map(|&literal| !literal).collect();
-        for round in 0..crate::ic3::knob("LIFT", 2) {
+        for round in 0..LIFTING_ROUNDS {
             let query = Query { clause: &clause, same_domain: round > 0, conflicts: None };
             if self.lifter.solve(&[&inputs[..], &state].concat(), query, &self.context.budget)?
                 != Some(false)

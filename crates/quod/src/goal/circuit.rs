@@ -30,6 +30,7 @@ pub fn engine(
             Box::new(Induction { bound: stage.bound, step_first: name != "kind" })
         }
         "ic3" => Box::new(Ic3::default()),
+        "ic3-ctg" => Box::new(Ic3 { eager: true, ..Ic3::default() }),
         "ic3-signals" => Box::new(Ic3 { signals: true, ..Ic3::default() }),
         "ic3-local" => Box::new(Ic3 { localise: true, ..Ic3::default() }),
         "sim" => Box::new(Simulation { bound: stage.bound }),

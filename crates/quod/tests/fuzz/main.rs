@@ -22,7 +22,9 @@ fn bit_level_stages_agree_with_explicit_search() {
         let model = generate::safety(seed, &mut context.terms);
         let expected = explicit::is_violated(&model, &mut context.terms);
         violated += u64::from(expected);
-        for engine in ["sim", "bmc", "kind", "kind-step", "ic3", "ic3-signals", "ic3-local"] {
+        for engine in
+            ["sim", "bmc", "kind", "kind-step", "ic3", "ic3-ctg", "ic3-signals", "ic3-local"]
+        {
             for transform in [vec![], vec!["sweep".to_owned()]] {
                 let stage = Stage {
                     engine: engine.into(),

@@ -8,7 +8,7 @@ pub const NO_REASON: u32 = u32::MAX;
 pub const HEADER: usize = 2;
 /// Set in a watch whose clause has no literal but the watched one and the blocker.
 pub const BINARY: u32 = 1 << 31;
-const FIRST_LEARNT_LIMIT: usize = 1000;
+const FIRST_LEARNT_LIMIT: usize = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -137,7 +137,7 @@ impl Clauses {
                 self.starts().filter(|&start| is_learnt(start)).map(age).collect();
             let middle = ages.len() / 2;
             oldest = *ages.select_nth_unstable(middle).1;
-            self.extra_learnt += FIRST_LEARNT_LIMIT / 10;
+            self.extra_learnt += FIRST_LEARNT_LIMIT / 8;
         }
         let mut arena = Vec::with_capacity(self.arena.len() - self.wasted);
         for start in self.starts() {

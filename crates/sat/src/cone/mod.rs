@@ -13,7 +13,7 @@ mod queue;
 mod search;
 
 use crate::{Definitions, Lit};
-use clauses::{Clauses, Kind, NO_REASON};
+use clauses::{BINARY, Clauses, Kind, NO_REASON, Watch};
 use queue::Queue;
 use quod_base::{Budget, Stopped};
 use std::rc::Rc;
@@ -74,7 +74,6 @@ pub struct ConeSolver {
     marked: Vec<u32>,
     core: Vec<Lit>,
     scratch: Vec<Lit>,
-    propagations: u64,
 }
 
 impl ConeSolver {
@@ -103,7 +102,6 @@ impl ConeSolver {
             marked: Vec::new(),
             core: Vec::new(),
             scratch: Vec::new(),
-            propagations: 0,
         };
         solver.local[0] = solver.new_variable(0);
         solver.assign(Lit::TRUE, NO_REASON);
@@ -186,16 +184,23 @@ impl ConeSolver {
             .map(|literal| literal.through(&self.global))
     }
 
+    /// Whether the model would probably stay one if `literal`, which is true in it, were false. It
+    /// is a cheap guess: clauses that do not watch the literal are not looked at.
+    pub fn seems_irrelevant(&self, literal: Lit) -> bool {
+        let literal = literal.through(&self.local);
+        let is_satisfied_anyway = |watch: &Watch| {
+            let others = self.clauses.literals(watch.clause & !BINARY);
+            others.iter().any(|&other| other != literal && self.values[other.code()] > OPEN)
+        };
+        self.assignments[literal.variable()].level > 0
+            && self.clauses.watches[literal.code()].iter().all(is_satisfied_anyway)
+    }
+
     /// Whether an unsatisfiable query needed this assumption.
     #[inline]
     pub fn failed(&self, assumption: Lit) -> bool {
         let literal = assumption.through(&self.local);
         self.marks[literal.variable()] & analyze::core_mark(literal) != 0
-    }
-
-    /// The work done so far, in a unit that does not depend on the machine.
-    pub fn propagations(&self) -> u64 {
-        self.propagations
     }
 
     fn end_query(&mut self) {
@@ -214,7 +219,7 @@ impl ConeSolver {
         self.is_permanent.push(false);
         self.marks.push(0);
         self.clauses.grow();
-        self.queue.grow(self.definitions.inputs(global).is_empty());
+        self.queue.grow();
         Lit::of(self.global.len() - 1)
     }
 

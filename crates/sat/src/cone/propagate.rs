@@ -44,7 +44,6 @@ impl ConeSolver {
     /// from the `ROOT`, a clause with a literal outside the domain counts as true.
     pub(super) fn propagate<const ROOT: bool>(&mut self) -> Option<u32> {
         let is_settled = |value: i8| if ROOT { value == TRUE } else { value > OPEN };
-        let first = self.propagated;
         let mut conflict = None;
         while let (Some(&literal), None) = (self.trail.get(self.propagated), conflict) {
             self.propagated += 1;
@@ -100,7 +99,6 @@ impl ConeSolver {
                 (*list).set_len(end.offset_from_unsigned(start));
             }
         }
-        self.propagations += (self.propagated - first) as u64;
         conflict
     }
 }

@@ -14,7 +14,6 @@ struct Entry {
     next: u32,
     /// The opening in which the variable was put into a bucket; 0 once it has left.
     queued: u32,
-    is_free: bool,
 }
 
 pub struct Queue {
@@ -40,8 +39,8 @@ impl Default for Queue {
 }
 
 impl Queue {
-    pub fn grow(&mut self, is_free: bool) {
-        self.entries.push(Entry { activity: 0.0, next: END, queued: 0, is_free });
+    pub fn grow(&mut self) {
+        self.entries.push(Entry { activity: 0.0, next: END, queued: 0 });
     }
 
     /// Starts empty. A query that propagation alone refutes never opens the queue.
@@ -63,11 +62,10 @@ impl Queue {
         self.is_open
     }
 
-    /// A gate that no conflict has touched is left out: its inputs will imply it.
     #[inline]
     pub fn push(&mut self, variable: usize) {
         let entry = &mut self.entries[variable];
-        if entry.queued == self.opening || entry.activity == 0.0 && !entry.is_free {
+        if entry.queued == self.opening {
             return;
         }
         // The bits of a positive float grow as its logarithm does. No activity exceeds 32 increments.

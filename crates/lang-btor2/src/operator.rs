@@ -156,3 +156,64 @@ fn overflows(
     let kept = terms.apply(extend, &[low]);
     Ok(terms.different(exact, kept))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::read::vector_value;
+
+    /// The operators that are not one SMT-LIB operator, computed on machine integers.
+    fn expected(name: &str, width: u32, a: i64, b: i64) -> i64 {
+        let size = 1 << width;
+        let [x, y] =
+            [a, b].map(|unsigned| if unsigned >= size / 2 { unsigned - size } else { unsigned });
+        let overflows = |exact: i64| i64::from(!(-size / 2..size / 2).contains(&exact));
+        let turn = b % i64::from(width);
+        let result = match name {
+            "inc" => a + 1,
+            "dec" => a - 1,
+            "redand" => (a == size - 1).into(),
+            "redor" => (a != 0).into(),
+            "redxor" => (a.count_ones() % 2).into(),
+            "nand" => !(a & b),
+            "nor" => !(a | b),
+            "xnor" => !(a ^ b),
+            "rol" => a << turn | a >> (i64::from(width) - turn),
+            "ror" => a >> turn | a << (i64::from(width) - turn),
+            "ugt" => (a > b).into(),
+            "ugte" => (a >= b).into(),
+            "ulte" => (a <= b).into(),
+            "sgt" => (x > y).into(),
+            "sgte" => (x >= y).into(),
+            "slte" => (x <= y).into(),
+            "uaddo" => (a + b >= size).into(),
+            "usubo" => (a < b).into(),
+            "umulo" => (a * b >= size).into(),
+            "saddo" => overflows(x + y),
+            "ssubo" => overflows(x - y),
+            "smulo" => overflows(x * y),
+            "sdivo" => overflows(x.checked_div(y).unwrap_or(0)),
+            _ => unreachable!(),
+        };
+        result.rem_euclid(size)
+    }
+
+    #[test]
+    fn derived_operators_agree_with_machine_arithmetic() {
+        let names = "inc dec redand redor redxor nand nor xnor rol ror ugt ugte ulte sgt sgte slte \
+                     uaddo usubo umulo saddo ssubo smulo sdivo";
+        let terms = &mut Terms::new();
+        for (name, width) in
+            names.split(' ').flat_map(|name| (1..=5).map(move |width| (name, width)))
+        {
+            let sort = if width == 1 { Sort::Bool } else { Sort::Bits(width) };
+            for (a, b) in (0..1 << width).flat_map(|a| (0..1 << width).map(move |b| (a, b))) {
+                let nodes =
+                    [a, b].map(|number: i64| terms.constant(vector_value(sort, number.into())));
+                let result = apply(terms, name, &nodes[..shape(name).unwrap().0], &[]).unwrap();
+                let wanted = vector_value(terms.sort(result), expected(name, width, a, b).into());
+                assert_eq!(terms.value(result), Some(&wanted), "{name} {a} {b} at width {width}");
+            }
+        }
+    }
+}

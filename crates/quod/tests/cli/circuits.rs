@@ -25,3 +25,96 @@ fn a_property_is_chosen_by_name_or_label() {
         "holds"
     );
 }
+
+const ENGINES: [&str; 4] = ["kind", "ic3", "ic3-signals", "ic3-local"];
+
+fn assert_verdicts(name: &str, text: &str, expected: &str) {
+    let saved_on_windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    assert_eq!(Scratch::with(&[(name, &saved_on_windows)]).verdicts(&[name]), expected, "{text}");
+    let scratch = Scratch::with(&[(name, text)]);
+    for engine in ENGINES {
+        assert_eq!(scratch.verdicts(&[name, "--engine", engine]), expected, "{engine}: {text}");
+    }
+}
+
+#[test]
+fn aiger_has_its_meaning() {
+    for (text, expected) in [
+        // Without a bad section, the outputs are the properties.
+        ("aag 1 0 1 2 0\n2 2\n2\n3\n", "holds,violated"),
+        // With one, they are not.
+        ("aag 1 0 1 1 0 1\n2 2\n3\n2\n", "holds"),
+        // A latch that resets to itself starts free.
+        ("aag 1 0 1 0 0 1\n2 2 2\n2\n", "violated"),
+        // The second latch resets to the negation of the first, which is free.
+        ("aag 3 0 2 0 1 2\n2 2 2\n4 4 3\n6\n4\n6 2 4\n", "holds,violated"),
+        // A constraint binds the bad step.
+        ("aag 1 1 0 0 0 1 1\n2\n2\n3\n", "holds"),
+        // It does not bind the step after.
+        ("aag 1 0 1 0 0 1 1\n2 1\n3\n3\n", "violated"),
+        // Gates may come in any order.
+        ("aag 4 2 0 0 2 1\n2\n4\n8\n8 6 3\n6 2 4\ni0 café\nc\nnotes\n", "holds"),
+    ] {
+        assert_verdicts("m.aag", text, expected);
+    }
+}
+
+#[test]
+fn btor2_has_its_meaning() {
+    let sorts = "1 sort bitvec 1\n2 sort bitvec 3\n3 sort array 2 2\n4 zero 2\n5 state 2\n";
+    for (text, expected) in [
+        // A state without `next` is free after its first step.
+        ("6 init 2 5 4\n7 redor 1 5\n8 bad 7\n", "violated"),
+        // An initial value may read a free state.
+        ("6 state 2\n7 init 2 6 -5\n8 next 2 5 5\n9 next 2 6 6\n10 eq 1 5 6\n11 bad 10\n", "holds"),
+        // An array may start with one element everywhere.
+        ("6 state 3\n7 init 3 6 4\n8 next 3 6 6\n9 read 2 6 5\n10 redor 1 9\n11 bad 10\n", "holds"),
+    ] {
+        assert_verdicts("m.btor2", &format!("{sorts}{text}"), expected);
+    }
+}
+
+#[test]
+fn a_vacuous_proof_says_so() {
+    let run =
+        Scratch::with(&[("m.aag", "aag 1 0 1 0 0 1 1\n2 2\n2\n2\n")]).quod(&["check", "m.aag"]);
+    assert!(run.status == 0 && run.out.contains("no legal initial state"), "{run:?}");
+}
+
+#[test]
+fn bad_input_is_refused_with_its_place_and_cause() {
+    for (name, text, message) in [
+        ("m.aag", "", "m.aag:1:1: error: not an AIGER file"),
+        ("m.aig", "aig 2147483648 0 0 0 2147483648\n", "m.aig:1:5: error: the limits are"),
+        ("m.aig", "aig 1000000000 0 0 0 1000000000\n", "m.aig:1:5: error: the file is too short"),
+        ("m.aig", "aig 2 1 0 1 1\n4\n\x02", "m.aig: byte 17: error: the file ends inside"),
+        ("m.aig", "aig 2 1 0 1 1\n4\n\x07\x01", "m.aig: byte 16: error: the inputs of gate 4"),
+        ("m.aag", "aag 2 1 0 1 0\n2\n", "m.aag:3:1: error: the file ends where an output"),
+        ("m.aag", "aag 2 1 0 1 0\n2\n4\n", "m.aag:3:1: error: literal 4 is never defined"),
+        ("m.aag", "aag 2 2 0 1 0\n2\n2\n2\n", "m.aag:3:1: error: literal 2 is defined twice"),
+        ("m.aag", "aag 2 0 0 1 2\n2\n2 4 1\n4 2 1\n", "m.aag:4:1: error: gate 2 depends on itself"),
+        ("m.aag", "aag 2 0 2 1 0\n2 2 4\n4 4 2\n2\n", "error: this reset depends on its own latch"),
+        ("m.aag", "aag 1 1 0 0 0\n2\n", "no property to check"),
+        (
+            "m.btor2",
+            "1 sort bitvec 1\n2 bad 3\n",
+            "m.btor2:2:7: error: no earlier line defines node 3",
+        ),
+        ("m.btor2", "1 sort bitvec 4000000000\n", "m.btor2:1:15: error: a width must be between"),
+        (
+            "m.btor2",
+            "1 sort bitvec 2\n2 input 1\n3 bad 2\n",
+            "m.btor2:3:7: error: expected bitvec 1",
+        ),
+        ("m.btor2", "1 sort bitvec 2\n2 constd 1 4\n", "m.btor2:2:12: error: this does not fit"),
+        ("m.btor2", "1 sort bitvec 2\n2 frob 1\n", "m.btor2:2:3: error: unknown keyword `frob`"),
+        (
+            "m.btor2",
+            "1 sort bitvec 2\n2 state 1\n3 init 1 2 -2\n",
+            "m.btor2:3:12: error: this initial value",
+        ),
+    ] {
+        let run = Scratch::with(&[(name, text)]).quod(&["check", name]);
+        assert!(run.status == 2 && run.err.contains(message), "{text}: {run:?}");
+    }
+}

@@ -8,5 +8,8 @@ mod convert;
 mod horn;
 mod layers;
 mod liveness;
+mod portfolio;
+mod solvers;
 mod solvers;
 mod theta;
+mod witnesses;

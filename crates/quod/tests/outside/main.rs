@@ -1,3 +1,7 @@
 //! The second tier: tests that run outside programs, which `.ci/run` installs.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod solvers;
+mod yosys;

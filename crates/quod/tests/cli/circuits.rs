@@ -26,7 +26,7 @@ fn a_property_is_chosen_by_name_or_label() {
     );
 }
 
-const ENGINES: [&str; 4] = ["kind", "ic3", "ic3-signals", "ic3-local"];
+const ENGINES: [&str; 4] = ["ic3", "ic3-ctg", "ic3-signals", "ic3-local"];
 
 fn assert_verdicts(name: &str, text: &str, expected: &str) {
     let saved_on_windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));

@@ -10,6 +10,5 @@ mod layers;
 mod liveness;
 mod portfolio;
 mod solvers;
-mod solvers;
 mod theta;
 mod witnesses;

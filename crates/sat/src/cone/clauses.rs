@@ -4,8 +4,9 @@ use super::{FALSE, TRUE};
 use crate::Lit;
 
 pub const NO_REASON: u32 = u32::MAX;
-/// The words before a clause's literals: its length and kind, and when it was last used.
-pub const HEADER: usize = 2;
+/// The words before a clause's literals: its length and kind, when it was last used, and where the
+/// last search for a new watch ended.
+pub const HEADER: usize = 3;
 /// Set in a watch whose clause has no literal but the watched one and the blocker.
 pub const BINARY: u32 = 1 << 31;
 const FIRST_LEARNT_LIMIT: usize = 400;
@@ -70,7 +71,7 @@ impl Clauses {
         assert!(self.arena.len() + literals.len() < BINARY as usize, "too many clauses");
         self.clock = self.clock.wrapping_add(1);
         self.arena.extend(
-            [(literals.len() as u32) << KIND_BITS | kind as u32, self.clock].map(Lit::from_code),
+            [(literals.len() as u32) << KIND_BITS | kind as u32, self.clock, 2].map(Lit::from_code),
         );
         self.arena.extend_from_slice(literals);
         self.watch(clause);
@@ -112,7 +113,9 @@ impl Clauses {
     }
 
     fn has_too_many_learnt(&self) -> bool {
-        self.learnt + self.temporary.len() > FIRST_LEARNT_LIMIT + self.extra_learnt
+        // Larger circuits have harder queries, whose lessons are worth keeping.
+        self.learnt + self.temporary.len()
+            > FIRST_LEARNT_LIMIT + self.extra_learnt + self.watches.len() / 2
     }
 
     fn starts(&self) -> impl Iterator<Item = usize> + '_ {
@@ -148,6 +151,7 @@ impl Clauses {
             if !unwanted && literals.iter().all(|literal| values[literal.code()] != TRUE) {
                 let header = arena.len();
                 arena.extend_from_slice(&self.arena[start..start + HEADER]);
+                arena[header + 2] = Lit::from_code(2);
                 arena.extend(literals.iter().filter(|literal| values[literal.code()] != FALSE));
                 arena[header] =
                     Lit::from_code(((arena.len() - header - HEADER) as u32) << KIND_BITS | kind);

@@ -76,9 +76,12 @@ impl ConeSolver {
                             cursor = cursor.add(1);
                             continue;
                         }
-                        for position in 2..length(*header) {
+                        // Going round from the last find keeps a long clause from being read again and again.
+                        let last_find = (*header.add(2)).code();
+                        for position in (last_find..length(*header)).chain(2..last_find) {
                             let candidate = *literals.add(position);
                             if *self.values.get_unchecked(candidate.code()) != FALSE {
+                                *header.add(2) = Lit::from_code(position as u32);
                                 (*literals, *literals.add(1), *literals.add(position)) =
                                     (other, candidate, falsified);
                                 (*self.clauses.watches.as_mut_ptr().add(candidate.code()))

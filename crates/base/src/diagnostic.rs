@@ -59,10 +59,12 @@ impl Source {
         }
     }
 
-    /// This input with every byte that is not UTF-8 replaced, so that [`Self::text`] is whole.
+    /// This input with every byte that is not UTF-8 replaced, so that [`Self::text`] is whole, and
+    /// with every line ending in `\n`, so that no comment swallows the lines after it.
     #[must_use]
     pub fn into_text(self) -> Self {
-        Self { bytes: String::from_utf8_lossy(&self.bytes).into_owned().into_bytes(), ..self }
+        let text = String::from_utf8_lossy(&self.bytes).replace("\r\n", "\n").replace('\r', "\n");
+        Self { bytes: text.into_bytes(), ..self }
     }
 
     /// The name that messages show.

@@ -9,6 +9,7 @@ pub struct Line<'a> {
     words: SplitAsciiWhitespace<'a>,
     /// The word that was read last, or the end of the line.
     last: &'a str,
+    has_symbol: bool,
 }
 
 /// The lines of `source` that hold more than a comment.
@@ -18,6 +19,7 @@ pub fn lines(source: &Source) -> Result<impl Iterator<Item = Line<'_>>, Diagnost
         source,
         words: code.split_ascii_whitespace(),
         last: code,
+        has_symbol: false,
     }))
 }
 
@@ -37,6 +39,21 @@ impl<'a> Line<'a> {
         let word = self.words.next();
         self.last = word.unwrap_or(&self.last[self.last.len()..]);
         word
+    }
+
+    /// The name that may end a line.
+    pub fn symbol(&mut self) -> Option<&'a str> {
+        self.has_symbol = true;
+        self.optional()
+    }
+
+    /// Fails if more than a symbol is left, since that may be a second line joined to this one.
+    pub fn finish(&mut self) -> Result<(), Diagnostic> {
+        if !self.has_symbol {
+            self.symbol();
+        }
+        self.optional()
+            .map_or(Ok(()), |_| Err(self.error("expected the end of the line after one symbol")))
     }
 
     /// The next word, which must be `what`.

@@ -145,11 +145,11 @@ impl Reader<'_> {
                 self.show(line, node);
             }
         }
-        Ok(())
+        line.finish()
     }
 
     fn show(&mut self, line: &mut Line<'_>, node: Term) {
-        let Some(name) = line.optional() else { return };
+        let Some(name) = line.symbol() else { return };
         // Yosys names some registers only through an alias, which then replaces our stand-in.
         if self.terms.name(node).starts_with('#') {
             self.terms.rename(node, name);
@@ -161,7 +161,7 @@ impl Reader<'_> {
         let count = self.counts.entry(letter).or_default();
         self.properties.push(Property {
             name: format!("{letter}{count}"),
-            label: line.optional().map(str::to_owned),
+            label: line.symbol().map(str::to_owned),
             claim,
         });
         *count += 1;

@@ -100,6 +100,12 @@ fn bad_input_is_refused_with_its_place_and_cause() {
             "1 sort bitvec 1\n2 bad 3\n",
             "m.btor2:2:7: error: no earlier line defines node 3",
         ),
+        (
+            "m.btor2",
+            "1 sort bitvec 1 2 input 1\n",
+            "m.btor2:1:19: error: expected the end of the line",
+        ),
+        ("m.btor2", "; a comment\r1 frob\r", "m.btor2:2:3: error: unknown keyword"),
         ("m.btor2", "1 sort bitvec 4000000000\n", "m.btor2:1:15: error: a width must be between"),
         (
             "m.btor2",

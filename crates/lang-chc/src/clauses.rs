@@ -24,7 +24,7 @@ pub(crate) struct Clausifier {
     /// Whether a term holds a predicate or a quantifier.
     impure: Map<Term, bool>,
     /// Puts divisions back in place of the variables that stand for them.
-    divisions: Substitution,
+    divisions: Option<Substitution>,
     /// How many of the reader's opaque parts have been seen.
     seen: usize,
     /// Variables that stand for zero as a divisor, where the constant would fold the division away.
@@ -88,20 +88,28 @@ impl Clausifier {
                 self.impure.insert(variable, true);
                 continue;
             };
-            let [dividend, mut divisor] =
-                operands.map(|operand| self.divisions.apply(terms, operand));
+            let [dividend, mut divisor] = operands.map(|operand| self.restore(terms, operand));
             if terms.value(divisor).is_some_and(|value| value.to_rational().is_zero()) {
                 divisor = terms.variable("zero", terms.sort(divisor));
                 self.zeros.push(divisor);
             }
-            self.divisions.insert(variable, terms.apply(*op, &[dividend, divisor]));
+            self.divisions
+                .get_or_insert_default()
+                .insert(variable, terms.apply(*op, &[dividend, divisor]));
             let impure = operands.iter().any(|&operand| self.is_impure(terms, operand));
             self.impure.insert(variable, impure);
         }
         self.seen = opaque.len();
     }
 
+    fn restore(&mut self, terms: &mut Terms, term: Term) -> Term {
+        self.divisions.as_mut().map_or(term, |divisions| divisions.apply(terms, term))
+    }
+
     fn is_impure(&mut self, terms: &Terms, term: Term) -> bool {
+        if terms.arguments(term).is_empty() {
+            return self.impure.get(&term) == Some(&true);
+        }
         for below in terms.subterms_until([term], |below| self.impure.contains_key(&below)) {
             let impure = terms.arguments(below).iter().any(|argument| self.impure[argument]);
             self.impure.insert(below, impure);
@@ -120,7 +128,7 @@ impl Clausifier {
     ) -> Result<Vec<Vec<(Term, bool)>>, String> {
         let not_horn = |why: &str| Err(format!("this is not a Horn clause: {why}"));
         if !self.is_impure(terms, formula) {
-            let formula = self.divisions.apply(terms, formula);
+            let formula = self.restore(terms, formula);
             partial.constraints.push(terms.signed(formula, !positive));
             return Ok(Vec::new());
         }
@@ -130,10 +138,8 @@ impl Clausifier {
                 if arguments.iter().any(|&argument| self.is_impure(terms, argument)) {
                     return not_horn("an argument holds a predicate or a quantifier");
                 }
-                let arguments = arguments
-                    .iter()
-                    .map(|&argument| self.divisions.apply(terms, argument))
-                    .collect();
+                let arguments =
+                    arguments.iter().map(|&argument| self.restore(terms, argument)).collect();
                 let application = Application { predicate: *predicate, arguments };
                 if !positive {
                     partial.premises.push(application);

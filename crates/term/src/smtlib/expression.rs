@@ -59,7 +59,8 @@ impl<'a> Expressions<'a> {
             match byte {
                 b' ' | b'\t'..=b'\r' => continue,
                 b';' => {
-                    position = find(position, b'\n').unwrap_or(bytes.len());
+                    position +=
+                        bytes[position..].iter().take_while(|byte| !b"\r\n".contains(byte)).count();
                     continue;
                 }
                 b')' => {

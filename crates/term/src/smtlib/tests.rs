@@ -17,6 +17,7 @@ fn read(terms: &mut Terms, names: &[(&str, Term)], text: &str) -> Result<Term, T
 #[test]
 fn closed_formulas_have_their_standard_meaning() {
     for text in [
+        "false ; a comment also ends at a bare carriage return\rtrue",
         "(= (- 10 1 2) 7 (abs (- 7)) (div (- 13) (- 2)))",
         "(let ((x 1) (y 2)) (let ((x y) (y x)) (and (= x 2) (= |y| 1))))",
         "(define-fun twice ((x Real)) Real (* 2 x)) (= (twice 0.25) (/ 1 2))",

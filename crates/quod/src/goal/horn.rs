@@ -89,7 +89,7 @@ impl Engine<Horn> for OnSystem {
         }
         match safety.check_proof(&proof, context) {
             Ok(_) => Ok(Outcome::Holds(Solution::Elsewhere(vec![
-                "the translation of the clauses to a system".into(),
+                "the simplification of the clauses and their translation to a system".into(),
             ]))),
             Err(NotAccepted::Stopped(stopped)) => Err(stopped),
             Err(NotAccepted::Rejected(why)) => Err(Stopped::Failed(format!(

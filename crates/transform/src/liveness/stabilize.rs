@@ -7,15 +7,13 @@ use super::Monitor;
 use quod_base::{Budget, OrderedMap, Set, Stopped};
 use quod_model::{Context, Lift, Liveness, Reduced, Relation, Trace, Transform};
 use quod_smt::Solver;
-use quod_term::{Sort, Substitution, Term, Terms};
+use quod_term::{Evaluator, Sort, Substitution, Term, Terms};
 use std::time::Duration;
 
 /// The search is only an aid, so it ends with what it has after this long.
 const SEARCH_TIME: Duration = Duration::from_secs(5);
 /// Beyond the truth variables, at most this many conditions are tried.
 const MAX_CONDITIONS: usize = 1000;
-/// Each model is tried against this many of the candidates that come next.
-const LOOK_AHEAD: usize = 128;
 
 /// Restricts the search for a fair run by what every such run ends up satisfying.
 #[derive(Clone, Copy, Debug)]
@@ -95,9 +93,13 @@ fn search(model: &Liveness, facts: &mut Facts, context: &mut Context) -> Result<
     let mut after = Substitution::new(relation.next);
     let mut open: Vec<[Term; 2]> =
         candidates(model, terms).into_iter().map(|now| [now, after.apply(terms, now)]).collect();
+    // Each new fact starts another pass, so the many other conditions wait until the variables are done.
+    let mut all = false;
     loop {
         let before = facts.clone();
-        find_monotone(&open, facts, &mut *solver, terms, &budget)?;
+        let tried: Vec<[Term; 2]> =
+            open.iter().copied().filter(|&[now, _]| all || terms.is_variable(now)).collect();
+        find_monotone(&tried, facts, &mut *solver, terms, &budget)?;
         for &[now, next] in &open {
             if facts.get(&now) != Some(&None) {
                 continue;
@@ -115,9 +117,10 @@ fn search(model: &Liveness, facts: &mut Facts, context: &mut Context) -> Result<
             }
         }
         open.retain(|[now, _]| !matches!(facts.get(now), Some(Some(_))));
-        if *facts == before {
+        if *facts == before && all {
             return Ok(());
         }
+        all = *facts == before;
     }
 }
 
@@ -131,6 +134,7 @@ fn find_monotone(
 ) -> Result<(), Stopped> {
     let open: Vec<[Term; 2]> =
         candidates.iter().copied().filter(|[now, _]| !facts.contains_key(now)).collect();
+    let mut evaluator = Evaluator::new(terms, open.iter().flatten().copied());
     let mut can_become = vec![[false; 2]; open.len()];
     for (position, &[now, next]) in open.iter().enumerate() {
         for value in [false, true] {
@@ -144,14 +148,14 @@ fn find_monotone(
                 solver.assert(terms, unchanged)?;
                 break;
             }
-            for (&[now, next], can_become) in
-                open.iter().zip(&mut can_become).skip(position + 1).take(LOOK_AHEAD)
-            {
-                if *can_become != [true; 2] {
-                    let (was, is) =
-                        (solver.value(terms, now)?.is_true(), solver.value(terms, next)?.is_true());
-                    can_become[usize::from(is)] |= was != is;
-                }
+            // One model shows changes of many other candidates too.
+            for unknown in evaluator.variables().to_vec() {
+                evaluator.set(unknown, solver.value(terms, unknown)?);
+            }
+            evaluator.run();
+            for (pair, can_become) in open.iter().zip(&mut can_become) {
+                let [was, is] = pair.map(|condition| evaluator.get(condition).is_true());
+                can_become[usize::from(is)] |= was != is;
             }
         }
     }

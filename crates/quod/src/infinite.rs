@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// How long the search for a vacuous proof may add to an answer.
-const VACUITY_TIME: Duration = Duration::from_millis(200);
+const VACUITY_TIME: Duration = Duration::from_secs(1);
 
 /// Like [`solve`], for the claim that every fair run of `system` satisfies `formula`. A lasso is
 /// one of `system` itself.

@@ -1,6 +1,6 @@
 //! Terms as infix text in a design's own names.
 
-use quod_base::{Map, OrderedMap};
+use quod_base::{Map, OrderedMap, OrderedSet};
 use quod_model::{Design, Notation};
 use quod_term::{BitsOp, NumberOp, Op, RBig, Term, Terms, Value};
 
@@ -262,12 +262,11 @@ impl<'a> Infix<'a> {
         let (inside, outside): (Vec<usize>, Vec<usize>) =
             (0..enumeration.literals.len()).partition(holds);
         let name = self.names.get(&variable).copied().unwrap_or(self.terms.name(variable));
+        // An error location and the failure at it share a name.
         let list = |positions: &[usize]| {
-            positions
-                .iter()
-                .map(|&position| &*enumeration.literals[position])
-                .collect::<Vec<_>>()
-                .join(", ")
+            let names: OrderedSet<&str> =
+                positions.iter().map(|&position| &*enumeration.literals[position]).collect();
+            Vec::from_iter(names).join(", ")
         };
         text(match (inside.len(), outside.len()) {
             (1, _) => format!("{name} == {}", list(&inside)),

@@ -17,14 +17,20 @@ pub(super) fn text(task: &Task, invariant: &Invariant) -> String {
     } else {
         "inductive".into()
     };
-    let (terms, count) = (&task.context.terms, invariant.conjuncts.len());
+    let terms = &task.context.terms;
+    // Word-level engines may give one conjunction, which reads better line by line.
+    let conjuncts = match invariant.conjuncts[..] {
+        ref many if many.len() > WHOLE => many.to_vec(),
+        ref few => few.iter().flat_map(|&conjunct| terms.conjuncts(conjunct)).collect(),
+    };
+    let count = conjuncts.len();
     if count == 0 {
         return format!("  the property is {depth} by itself\n");
     }
     if task.properties().len() > FEW_PROPERTIES {
         return format!("  the property is {depth} with an invariant of size {count}\n");
     }
-    let shown = &invariant.conjuncts[..if count > WHOLE { EXCERPT } else { count }];
+    let shown = &conjuncts[..if count > WHOLE { EXCERPT } else { count }];
     let printer = Infix::new(task.design(), terms, shown);
     let lines: OrderedSet<String> = shown
         .iter()

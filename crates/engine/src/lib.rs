@@ -3,16 +3,20 @@
 mod abstraction;
 mod bounded;
 mod horn;
+mod ic3;
 mod imc;
 mod liveness;
-
-pub use liveness::{InCone, KLiveness, Rlive};
-mod ic3;
+mod pdkind;
 mod simulation;
+mod timeline;
+mod trl;
 
 pub use abstraction::{Abstract, Cegar, Domain};
 pub use bounded::{Bmc, Induction};
 pub use horn::{Pdr, Simulate, Strengthen};
 pub use ic3::Ic3;
 pub use imc::Imc;
+pub use liveness::{InCone, KLiveness, Rlive};
+pub use pdkind::Pdkind;
 pub use simulation::Simulation;
+pub use trl::Trl;

@@ -3,7 +3,7 @@
 use super::{Goal, circuit};
 use crate::Stage;
 use quod_base::Stopped;
-use quod_engine::{Abstract, Bmc, Cegar, Domain, Imc, Induction, Pdr, Strengthen};
+use quod_engine::{Abstract, Bmc, Cegar, Domain, Imc, Induction, Pdkind, Pdr, Strengthen, Trl};
 use quod_model::{Context, Engine, Outcome, Safety, Through};
 use quod_smt::{BitSolver, SolverChoice, has_only};
 use quod_term::Terms;
@@ -12,7 +12,8 @@ use quod_transform::{Blast, ForgetArrays, Reverse, Slice, SplitJumps, ToHorn};
 type Boxed = Box<dyn Engine<Safety>>;
 
 const WORD_TRANSFORMS: [&str; 3] = ["reverse", "abstract", "forget-arrays"];
-const ENGINES: &str = "bmc, kind, imc, ic3, cegar, cegar-expl, cegar-pred-bool and cegar-pred-cart";
+const ENGINES: &str =
+    "bmc, kind, imc, ic3, pdkind, trl, cegar, cegar-expl, cegar-pred-bool and cegar-pred-cart";
 
 impl Goal for Safety {
     type Cache = circuit::Cache;
@@ -86,6 +87,8 @@ fn word_engine(stage: &Stage) -> Option<Boxed> {
             Box::new(Through(SplitJumps, Through(ToHorn, Through(Slice, strengthened))))
         }
         "imc" => Box::new(Imc { bound: stage.bound }),
+        "pdkind" => Box::new(Pdkind),
+        "trl" => Box::new(Trl { bound: stage.bound }),
         "cegar-expl" => cegar(Domain::Explicit),
         "cegar-pred-bool" => cegar(Domain::BooleanPredicates),
         "cegar" | "cegar-pred-cart" => cegar(Domain::CartesianPredicates),

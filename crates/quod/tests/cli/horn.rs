@@ -135,3 +135,42 @@ fn a_claim_about_all_elements_is_proved_and_validates() {
     assert!(scratch.read("w").contains("forall"));
     assert_eq!(scratch.quod(&["validate", "p.smt2", "w"]).status, 0);
 }
+
+/// A loop over `x` and `y`, which both start at zero.
+fn two_counters(sort: &str, guard: &str, next: &str, bad: &str) -> String {
+    let all = format!("forall ((x {sort}) (y {sort}))");
+    format!(
+        "(declare-fun p ({sort} {sort}) Bool)
+        (assert ({all} (=> (and (= x 0) (= y 0)) (p x y))))
+        (assert ({all} (=> (and (p x y) {guard}) (p {next}))))
+        (assert ({all} (=> (and (p x y) {bad}) false)))"
+    )
+}
+
+fn assert_model_validates(text: &str, engine: &str) {
+    let scratch = Scratch::with(&[("p.smt2", text)]);
+    assert_eq!(scratch.verdicts(&["p.smt2", "--engine", engine, "--witness", "w"]), "holds");
+    assert_eq!(scratch.quod(&["validate", "p.smt2", "w"]).status, 0);
+}
+
+#[test]
+fn pdkind_strengthens_a_property_that_is_not_inductive() {
+    let next = "(ite (< y 0) (- x 1) (+ x 1)) (+ y 0.5)";
+    let sums = |bad| two_counters("Real", "true", next, bad);
+    assert_model_validates(&sums("(< x 0)"), "pdkind");
+    assert_eq!(verdict(&sums("(> x 9)"), &["--engine", "pdkind"]), "violated");
+}
+
+#[test]
+fn trl_summarises_long_loops() {
+    let next = "(+ x 1) (ite (< x 5000) y (+ y 2))";
+    let phases = |bad| two_counters("Int", "(< x 10000)", next, bad);
+    assert_model_validates(&phases("(= x 10000) (distinct y 10000)"), "trl");
+    assert_eq!(verdict(&phases("(= x 20)"), &["--engine", "trl"]), "violated");
+}
+
+#[test]
+fn trl_gives_no_verdict_for_a_trace_that_only_a_learned_relation_has() {
+    let triangles = two_counters("Int", "true", "(+ x 1) (+ y x)", "(= x 9) (= y 37)");
+    assert_eq!(verdict(&triangles, &["--engine", "trl"]), "unknown");
+}

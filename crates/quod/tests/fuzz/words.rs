@@ -8,8 +8,17 @@ use quod::Stage;
 use quod::model::Context;
 use quod::term::Terms;
 
-const ENGINES: &[&str] =
-    &["bmc", "kind", "imc", "ic3", "cegar-expl", "cegar-pred-bool", "cegar-pred-cart"];
+const ENGINES: &[&str] = &[
+    "bmc",
+    "kind",
+    "imc",
+    "ic3",
+    "pdkind",
+    "trl",
+    "cegar-expl",
+    "cegar-pred-bool",
+    "cegar-pred-cart",
+];
 const TRANSFORMS: [&[&str]; 5] =
     [&[], &["reverse"], &["abstract"], &["reverse", "abstract"], &["abstract", "reverse"]];
 
@@ -28,7 +37,7 @@ pub fn agree_with_explicit_search(solver: &str, usual_systems: u64) {
                 engine: engine.into(),
                 transform: transform.iter().map(|&name| name.into()).collect(),
                 solver: Some(solver.into()),
-                bound: Some(BOUND).filter(|_| ["bmc", "kind"].contains(&engine)),
+                bound: Some(BOUND).filter(|_| ["bmc", "kind", "trl"].contains(&engine)),
                 ..Stage::default()
             };
             let found = verdict(&model, &stage, &mut Context::new(terms.clone()), seed);

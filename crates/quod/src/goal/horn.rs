@@ -10,7 +10,7 @@ use quod_model::{
 };
 use quod_smt::{BitSolver, has_only};
 use quod_term::Terms;
-use quod_transform::{Accelerate, Inline, Quantify, Slice, ToSystem, one_step_invariant};
+use quod_transform::{Accelerate, Inline, Merge, Quantify, Slice, ToSystem, one_step_invariant};
 use std::time::{Duration, Instant};
 
 type Boxed = Box<dyn Engine<Horn>>;
@@ -36,7 +36,7 @@ impl Goal for Horn {
 
     fn engine(&self, stage: &Stage, terms: &Terms, cache: &Cache) -> Result<Boxed, String> {
         let on_clauses = |name: &&String| {
-            ["invariants", "phases", "quantify", "accelerate"].contains(&name.as_str())
+            ["invariants", "phases", "quantify", "accelerate", "merge"].contains(&name.as_str())
         };
         let (outer, inner) =
             stage.transform.split_at(stage.transform.iter().take_while(on_clauses).count());
@@ -58,6 +58,7 @@ impl Goal for Horn {
         };
         let engine = outer.iter().rfold(engine, |engine, name| match name.as_str() {
             "quantify" => Box::new(Through(Quantify, engine)),
+            "merge" => Box::new(Through(Merge, engine)),
             "accelerate" => Box::new(Through(Accelerate, engine)),
             _ => Box::new(Through(Strengthen { phases: name == "phases" }, engine)),
         });

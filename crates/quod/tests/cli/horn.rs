@@ -174,3 +174,15 @@ fn trl_gives_no_verdict_for_a_trace_that_only_a_learned_relation_has() {
     let triangles = two_counters("Int", "true", "(+ x 1) (+ y x)", "(= x 9) (= y 37)");
     assert_eq!(verdict(&triangles, &["--engine", "trl"]), "unknown");
 }
+
+#[test]
+fn witnesses_of_merged_clauses_fit_the_clauses_as_written() {
+    let other = "(assert (forall ((a Int) (b Int)) (=> (and (p a b) (> a 1)) (p a (+ b 3)))))";
+    for (bad, expected) in [("(< y 0)", "holds"), ("(= y 6)", "violated")] {
+        let text = two_counters("Int", "(< x 2)", "(+ x 1) y", bad) + other;
+        let scratch = Scratch::with(&[("p.smt2", &text)]);
+        let flags = ["p.smt2", "--engine", "ic3", "--transform", "merge", "--witness", "w"];
+        assert_eq!(scratch.verdicts(&flags), expected);
+        assert_eq!(scratch.quod(&["validate", "p.smt2", "w"]).status, 0);
+    }
+}

@@ -149,7 +149,9 @@ fn horn_stages_agree_with_enumeration() {
         let expected = has_derivation(&horn, &context.terms);
         violated += u64::from(expected);
         let mut stages = vec![("ic3", vec![]), ("ic3", vec!["invariants".to_owned()])];
+        stages.push(("ic3", vec!["merge".to_owned()]));
         if horn.is_linear() {
+            stages.extend([("pdkind", vec![]), ("trl", vec!["merge".to_owned()])]);
             stages.extend([("ic3", vec!["system".to_owned()]), ("kind", vec![]), ("bmc", vec![])]);
         }
         for (engine, transform) in stages {

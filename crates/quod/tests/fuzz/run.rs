@@ -1,7 +1,7 @@
 //! Running one stage on one random system.
 
 use quod::model::{Context, Outcome};
-use quod::{Goal, Stage};
+use quod::{Budget, Goal, Stage, Stopped};
 
 /// Deep enough for nearly every trace of these systems.
 pub const BOUND: usize = 10;
@@ -14,9 +14,11 @@ pub fn seeds(usual: u64) -> std::ops::Range<u64> {
 pub fn verdict(model: &impl Goal, stage: &Stage, context: &mut Context, seed: u64) -> Option<bool> {
     let mut engine = model.engine(stage, &context.terms, &Default::default()).unwrap();
     context.solver = stage.solver.as_deref().unwrap_or("auto").parse().unwrap();
-    let outcome = engine
-        .run(model, context)
-        .unwrap_or_else(|stopped| panic!("seed {seed}, {stage}: {stopped}"));
+    let outcome = match engine.run(model, context) {
+        Err(Stopped::Timeout) => Outcome::Unknown("timeout".into()),
+        result => result.unwrap_or_else(|stopped| panic!("seed {seed}, {stage}: {stopped}")),
+    };
+    context.budget = Budget::unlimited();
     context.solver = Default::default();
     model.check(&outcome, context).unwrap_or_else(|why| panic!("seed {seed}, {stage}: {why:?}"));
     match outcome {

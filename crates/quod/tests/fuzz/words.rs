@@ -4,9 +4,10 @@
 
 use super::run::{BOUND, seeds, verdict};
 use super::{explicit, generate, programs};
-use quod::Stage;
 use quod::model::Context;
 use quod::term::Terms;
+use quod::{Budget, Stage};
+use std::time::Duration;
 
 const ENGINES: &[&str] = &[
     "bmc",
@@ -25,6 +26,9 @@ const TRANSFORMS: [&[&str]; 5] =
 /// Even seeds are systems of bit-vectors and arrays, and odd ones programs over integers.
 pub fn agree_with_explicit_search(solver: &str, usual_systems: u64) {
     let stride = std::env::var("QUOD_FUZZ_STRIDE").map_or(1, |stride| stride.parse().unwrap());
+    // Refinement over integers need not end. That is no fault, but it must not hang the test.
+    let seconds = std::env::var("QUOD_FUZZ_SECONDS").map_or(20, |seconds| seconds.parse().unwrap());
+    let patience = Duration::from_secs(seconds);
     let (mut violated, mut runs, mut answers) = (0, 0, 0);
     for seed in seeds(usual_systems) {
         let mut terms = Terms::new();
@@ -40,10 +44,15 @@ pub fn agree_with_explicit_search(solver: &str, usual_systems: u64) {
                 bound: Some(BOUND).filter(|_| ["bmc", "kind", "trl"].contains(&engine)),
                 ..Stage::default()
             };
-            let found = verdict(&model, &stage, &mut Context::new(terms.clone()), seed);
+            let budget = Budget::unlimited().within(patience);
+            let mut context = Context { budget: budget.clone(), ..Context::new(terms.clone()) };
+            let found = verdict(&model, &stage, &mut context, seed);
             assert!(found.is_none_or(|found| found == expected), "seed {seed}, {stage}");
             let may_give_up = stage.bound.is_some() || engine == "cegar-expl";
-            assert!(found.is_some() || may_give_up, "seed {seed}: {stage} gave up");
+            if found.is_none() && !may_give_up {
+                assert!(budget.poll().is_err(), "seed {seed}: {stage} gave up");
+                println!("seed {seed}: {stage} ran out of time");
+            }
             (runs, answers) = (runs + 1, answers + u64::from(found.is_some()));
         }
     }

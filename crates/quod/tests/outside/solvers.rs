@@ -25,7 +25,9 @@ fn every_operator_agrees_with_the_evaluator() -> Result<(), Stopped> {
     let floats = conformance::floats(format, other, Rounding::Down);
     // cvc5 cannot compare constant arrays of infinite size, which a test of `store` needs.
     let mut arrays = conformance::arrays();
-    arrays.retain(|(op, _)| *op == Op::Select);
+    // Nor does it read one whose elements are arrays.
+    let nested = Sort::array(Sort::Int, Sort::array(Sort::Int, Sort::Int));
+    arrays.retain(|(op, sorts)| *op == Op::Select && sorts[0] != nested);
     arrays.push((Op::Store, vec![Sort::array(Sort::Bits(2), Sort::Int), Sort::Bits(2), Sort::Int]));
     let cases = [conformance::numbers(), conformance::bit_vectors(), arrays, floats];
     conformance::agrees_with_the_evaluator(&cvc5(), &cases.concat(), 3)
@@ -38,5 +40,5 @@ fn a_check_ends_with_its_budget_and_scopes_models_and_cores_work() -> Result<(),
 
 #[test]
 fn word_level_stages_agree_with_explicit_search() {
-    fuzz::words::agree_with_explicit_search("cvc5", 2);
+    fuzz::words::agree_with_explicit_search("cvc5", 8);
 }

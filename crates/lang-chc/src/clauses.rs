@@ -1,6 +1,6 @@
 //! From an asserted formula to clauses.
 
-use quod_base::{Map, OrderedMap, Set};
+use quod_base::{OrderedMap, Set};
 use quod_model::{Application, Clause};
 use quod_term::smtlib::Opaque;
 use quod_term::{Op, Sort, Substitution, Term, Terms, Value};
@@ -21,8 +21,8 @@ struct Partial {
 
 #[derive(Default)]
 pub(crate) struct Clausifier {
-    /// Whether a term holds a predicate or a quantifier.
-    impure: Map<Term, bool>,
+    /// Whether a term holds a predicate or a quantifier, by its index, as far as that is known.
+    impure: Vec<Option<bool>>,
     /// Puts divisions back in place of the variables that stand for them.
     divisions: Option<Substitution>,
     /// How many of the reader's opaque parts have been seen.
@@ -83,9 +83,10 @@ impl Clausifier {
     }
 
     fn note_new_parts(&mut self, terms: &mut Terms, opaque: &Opaques) {
+        self.impure.resize(terms.count(), None);
         for (&variable, part) in &opaque[self.seen..] {
             let Opaque::Division(op, operands) = part else {
-                self.impure.insert(variable, true);
+                self.impure[variable.index()] = Some(true);
                 continue;
             };
             let [dividend, mut divisor] = operands.map(|operand| self.restore(terms, operand));
@@ -97,7 +98,7 @@ impl Clausifier {
                 .get_or_insert_default()
                 .insert(variable, terms.apply(*op, &[dividend, divisor]));
             let impure = operands.iter().any(|&operand| self.is_impure(terms, operand));
-            self.impure.insert(variable, impure);
+            self.impure[variable.index()] = Some(impure);
         }
         self.seen = opaque.len();
     }
@@ -107,14 +108,21 @@ impl Clausifier {
     }
 
     fn is_impure(&mut self, terms: &Terms, term: Term) -> bool {
-        if terms.arguments(term).is_empty() {
-            return self.impure.get(&term) == Some(&true);
+        self.impure.resize(terms.count(), None);
+        if let Some(known) = self.impure[term.index()] {
+            return known;
         }
-        for below in terms.subterms_until([term], |below| self.impure.contains_key(&below)) {
-            let impure = terms.arguments(below).iter().any(|argument| self.impure[argument]);
-            self.impure.insert(below, impure);
+        let mut pending = vec![term];
+        while let Some(&next) = pending.last() {
+            let (arguments, waiting) = (terms.arguments(next), pending.len());
+            pending.extend(arguments.iter().filter(|below| self.impure[below.index()].is_none()));
+            if pending.len() == waiting {
+                let impure = arguments.iter().any(|below| self.impure[below.index()] == Some(true));
+                self.impure[next.index()] = Some(impure);
+                while pending.pop_if(|done| self.impure[done.index()].is_some()).is_some() {}
+            }
         }
-        self.impure[&term]
+        self.impure[term.index()] == Some(true)
     }
 
     /// Adds a disjunct to `partial`, or gives cases to put in its place, each a disjunction.

@@ -3,6 +3,7 @@
 use crate::portfolio::Solved;
 use quod_model::{Invariant, Model, Outcome, Trace};
 use serde::Serialize;
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -16,6 +17,8 @@ pub enum Verdict {
     Violated,
     /// Neither was shown; [`Answer::reason`] says why.
     Unknown,
+    /// The property asks for a number, which [`Answer::value`] gives.
+    Computed,
 }
 
 impl fmt::Display for Verdict {
@@ -24,6 +27,7 @@ impl fmt::Display for Verdict {
             Self::Holds => "holds",
             Self::Violated => "violated",
             Self::Unknown => "unknown",
+            Self::Computed => "computed",
         })
     }
 }
@@ -39,6 +43,15 @@ pub enum Witness {
     Solution(quod_model::Solution),
     /// Evidence that they have none.
     Derivation(Arc<quod_model::Derivation>),
+    /// Evidence in a form that belongs to the task's language.
+    Native(Arc<dyn Any + Send + Sync>),
+}
+
+impl Witness {
+    /// Wraps evidence that belongs to one language.
+    pub fn native(evidence: impl Any + Send + Sync) -> Self {
+        Self::Native(Arc::new(evidence))
+    }
 }
 
 /// The result for one property. It serialises to one entry of `--json`'s `results`.
@@ -54,6 +67,18 @@ pub struct Answer {
     /// Why the verdict is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The number that was computed, in decimal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    /// Which part of a property with several has failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// The line of the source where it fails.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// Whether the source asks for a counterexample, so that `violated` is the good outcome.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wants_violation: bool,
     /// Whether the witness was checked against the model.
     pub checked: bool,
     /// Steps that the verdict relies on and the check did not cover.
@@ -79,6 +104,10 @@ impl Answer {
             label,
             verdict: Verdict::Unknown,
             reason: None,
+            value: None,
+            part: None,
+            line: None,
+            wants_violation: false,
             checked: false,
             trusted: Vec::new(),
             engine: None,
@@ -86,6 +115,17 @@ impl Answer {
             notes: Vec::new(),
             witness: None,
         }
+    }
+
+    /// Whether the verdict is the opposite of what the source asks for.
+    pub fn is_failure(&self) -> bool {
+        self.verdict == if self.wants_violation { Verdict::Holds } else { Verdict::Violated }
+    }
+
+    /// The evidence, if it is [`Witness::Native`] and of this type.
+    pub fn native<T: Any>(&self) -> Option<&T> {
+        let Some(Witness::Native(evidence)) = &self.witness else { return None };
+        evidence.downcast_ref()
     }
 
     /// Takes the verdict, and what its check said, from a portfolio's result.

@@ -1,6 +1,8 @@
 //! The input formats, and the front end of each.
 
+use crate::Reading;
 use crate::horn::Clauses;
+use crate::subject::Subject;
 use clap::ValueEnum;
 use quod_base::{Diagnostic, Source};
 use quod_lang_btor2::Btor2;
@@ -8,6 +10,7 @@ use quod_lang_theta::Automaton;
 use quod_model::Design;
 use quod_term::Terms;
 use std::path::Path;
+use std::rc::Rc;
 
 /// A language that quod reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -33,6 +36,8 @@ pub(crate) enum Parsed {
     Sts(Design),
     Clauses(Box<Clauses>),
     Automaton(Box<Automaton>),
+    /// The design is empty.
+    Subject(Rc<dyn Subject>, Design),
 }
 
 impl Format {
@@ -69,7 +74,18 @@ impl Format {
         self != Self::Aiger
     }
 
-    pub(crate) fn read(self, source: &Source, terms: &mut Terms) -> Result<Parsed, Diagnostic> {
+    /// Whether several files of this format make one model, as the files of a program do.
+    pub fn joins_files(self) -> bool {
+        false
+    }
+
+    pub(crate) fn read(
+        self,
+        sources: &[Source],
+        _reading: &Reading,
+        terms: &mut Terms,
+    ) -> Result<Parsed, Diagnostic> {
+        let source = &sources[0];
         match self {
             Self::Aiger => quod_lang_aiger::read(source, terms).map(Parsed::Aiger),
             Self::Btor2 => quod_lang_btor2::read(source, terms).map(Parsed::Btor2),
@@ -86,9 +102,14 @@ impl Format {
 }
 
 impl Parsed {
+    #[allow(dead_code)]
+    pub(crate) fn subject(subject: impl Subject + 'static) -> Self {
+        Self::Subject(Rc::new(subject), Design::default())
+    }
+
     pub(crate) fn design(&self) -> &Design {
         match self {
-            Self::Aiger(design) | Self::Sts(design) => design,
+            Self::Aiger(design) | Self::Sts(design) | Self::Subject(_, design) => design,
             Self::Automaton(automaton) => &automaton.design,
             Self::Clauses(clauses) => &clauses.design,
             Self::Btor2(model) => &model.design,

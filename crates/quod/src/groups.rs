@@ -1,86 +1,20 @@
-//! Sharing the time among the properties of a design.
-//!
-//! All safety properties start as one question, since one invariant often proves them all. A trace
-//! settles those that it violates and the rest are asked again. A group that uses up its turn is
-//! halved, and turns double, so that a hard property cannot starve an easy one.
+//! Checking the claims of a design. All safety properties start as one question.
 
+use crate::Witness;
 use crate::infinite::solve_formula;
 use crate::portfolio::{Solved, solve};
-use crate::{Answer, Observer, Options, Task, Verdict, Witness};
+use crate::session::Session;
 use quod_base::Stopped;
 use quod_model::{Claim, Liveness, Outcome, Safety, Trace};
 use quod_term::Term;
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
 
-const FIRST_TURN: Duration = Duration::from_secs(1);
-const LONGEST_FIRST_TURN: Duration = Duration::from_secs(30);
-
-struct Group {
-    /// Positions among the task's properties. Only safety properties share a group.
-    members: Vec<usize>,
-    turn: Duration,
-}
-
-struct Session<'a> {
-    task: &'a mut Task,
-    options: &'a Options,
-    observer: &'a mut dyn Observer,
-    started: Instant,
-    answers: Vec<Answer>,
-}
-
-/// Answers every property of `task`.
-pub(crate) fn check(
-    task: &mut Task,
-    options: &Options,
-    observer: &mut dyn Observer,
-) -> Result<Vec<Answer>, String> {
-    let (safety, others): (Vec<usize>, Vec<usize>) = (0..task.properties.len())
-        .partition(|&position| matches!(task.properties[position].claim, Claim::Never(_)));
+/// Answers every property of the session's design.
+pub(crate) fn check(session: &mut Session<'_>) -> Result<(), String> {
+    let properties = &session.task.properties;
+    let (safety, others): (Vec<usize>, Vec<usize>) = (0..properties.len())
+        .partition(|&position| matches!(properties[position].claim, Claim::Never(_)));
     let groups = [safety].into_iter().chain(others.into_iter().map(|position| vec![position]));
-    let mut queue: VecDeque<Group> = groups
-        .filter(|members| !members.is_empty())
-        .map(|members| Group { members, turn: FIRST_TURN })
-        .collect();
-    let mut session =
-        Session { answers: task.open_answers(), task, options, observer, started: Instant::now() };
-    while let Some(Group { mut members, turn }) = queue.pop_front() {
-        let alone = queue.is_empty() && members.len() == 1;
-        // A turn that ends is work lost, so a known time is shared out at once.
-        let share = options
-            .budget
-            .remaining()
-            .filter(|_| members.len() == 1)
-            .map(|left| left / (queue.len() as u32 + 1));
-        let turn = turn.max(share.unwrap_or_default().min(LONGEST_FIRST_TURN));
-        session.task.context.budget =
-            if alone { options.budget.clone() } else { options.budget.within(turn) };
-        let stopped = match options.budget.poll() {
-            Ok(()) => session.attempt(&members)?.err(),
-            Err(stopped) => Some(stopped),
-        };
-        members.retain(|&member| session.answers[member].verdict == Verdict::Unknown);
-        let turn_ended = session.task.context.budget.poll().is_err();
-        match stopped {
-            _ if members.is_empty() => {}
-            None => queue.push_front(Group { members, turn }),
-            Some(_) if options.budget.poll().is_ok() && members.len() > 1 => {
-                let half = members.split_off(members.len() / 2);
-                queue.extend([members, half].map(|members| Group { members, turn }));
-            }
-            Some(_) if options.budget.poll().is_ok() && turn_ended => {
-                queue.push_back(Group { members, turn: turn * 2 })
-            }
-            Some(stopped) => {
-                for member in members {
-                    session.answers[member].reason = Some(stopped.to_string());
-                    session.announce(member);
-                }
-            }
-        }
-    }
-    Ok(session.answers)
+    session.take_turns(groups, Session::attempt)
 }
 
 impl Session<'_> {
@@ -187,20 +121,5 @@ impl Session<'_> {
             });
         replayed.expect("the trace has been checked");
         lengths
-    }
-
-    fn settle<M: quod_model::Model>(
-        &mut self,
-        member: usize,
-        solved: &Solved<M>,
-        witness: Option<Witness>,
-    ) {
-        self.answers[member].settle(solved, witness);
-        self.announce(member);
-    }
-
-    fn announce(&mut self, member: usize) {
-        self.answers[member].seconds = self.started.elapsed().as_secs_f64();
-        self.observer.answer(self.task, member, &self.answers[member]);
     }
 }

@@ -2,10 +2,13 @@
 
 use crate::format::Parsed;
 use crate::select::select;
-use crate::{Answer, Format, Observer, Options, groups};
+use crate::session::Session;
+use crate::subject::Subject;
+use crate::{Answer, Format, Observer, Options, Reading, groups};
 use quod_base::{Diagnostic, Source};
 use quod_model::{Context, Design, Property};
 use quod_term::Terms;
+use std::rc::Rc;
 
 /// A model, with the properties to check on it.
 pub struct Task {
@@ -19,28 +22,49 @@ pub struct Task {
 impl Task {
     /// Reads a model. `wanted` holds values of `--property`; if it is empty, all properties count.
     pub fn load(source: Source, format: Format, wanted: &[String]) -> Result<Self, Diagnostic> {
-        let source = if format.is_text() { source.into_text() } else { source };
+        let reading = Reading { properties: wanted.to_vec(), ..Reading::default() };
+        Self::read(vec![source], format, &reading)
+    }
+
+    /// Reads one model from `sources`. There may be several only if [`Format::joins_files`].
+    pub fn read(
+        sources: Vec<Source>,
+        format: Format,
+        reading: &Reading,
+    ) -> Result<Self, Diagnostic> {
+        if sources.is_empty() || sources.len() > 1 && !format.joins_files() {
+            return Err(Diagnostic::about("the input", "a model of this format is one file"));
+        }
+        let as_text = |source: Source| if format.is_text() { source.into_text() } else { source };
+        let mut sources: Vec<Source> = sources.into_iter().map(as_text).collect();
         let mut terms = Terms::new();
-        let mut parsed = format.read(&source, &mut terms)?;
-        let mut properties = select(&source, parsed.design(), wanted, &mut terms)?;
+        let mut parsed = format.read(&sources, reading, &mut terms)?;
+        let source = sources.swap_remove(0);
+        let mut properties = match &parsed {
+            Parsed::Subject(..) => Vec::new(),
+            _ => select(&source, parsed.design(), &reading.properties, &mut terms)?,
+        };
         if let Parsed::Automaton(automaton) = &mut parsed {
             automaton.lower(&mut properties, &mut terms);
         }
         Ok(Self { source, parsed, properties, context: Context::new(terms) })
     }
 
-    /// The model.
+    /// The model. It is empty for a language whose models are not transition systems.
     pub fn design(&self) -> &Design {
         self.parsed.design()
     }
 
-    /// The properties to check, in source order.
+    /// The claims to check on the design, in source order.
     pub fn properties(&self) -> &[Property] {
         &self.properties
     }
 
     /// One `unknown` answer for each property.
     pub fn open_answers(&self) -> Vec<Answer> {
+        if let Some(subject) = self.subject() {
+            return subject.open_answers();
+        }
         self.properties
             .iter()
             .map(|property| Answer::unknown(property.name.clone(), property.label.clone()))
@@ -53,7 +77,21 @@ impl Task {
         options: &Options,
         observer: &mut dyn Observer,
     ) -> Result<Vec<Answer>, Diagnostic> {
-        groups::check(self, options, observer)
-            .map_err(|why| Diagnostic::about(self.source.name(), why))
+        let subject = self.subject();
+        let mut session = Session::new(self, options, observer);
+        let checked = match subject {
+            Some(subject) => {
+                subject.warnings().iter().for_each(|text| session.observer.warning(text));
+                subject.check(&mut session)
+            }
+            None => groups::check(&mut session),
+        };
+        let answers = session.answers;
+        checked.map(|()| answers).map_err(|why| Diagnostic::about(self.source.name(), why))
+    }
+
+    pub(crate) fn subject(&self) -> Option<Rc<dyn Subject>> {
+        let Parsed::Subject(subject, _) = &self.parsed else { return None };
+        Some(subject.clone())
     }
 }

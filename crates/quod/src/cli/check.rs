@@ -83,15 +83,15 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
+    let models = arguments.input.models(&arguments.files);
     if let Some(path) = &arguments.witness {
-        check_destination(path, &arguments.files)
-            .map_err(|why| Diagnostic::about(path.display(), why))?;
+        check_destination(path, &models).map_err(|why| Diagnostic::about(path.display(), why))?;
     }
     let (options, board) = (arguments.options()?, Board::new(arguments.json, arguments.smt_lib));
     watchdog::start(&options.budget, options.memory, board.clone());
     let mut tasks = Vec::new();
-    for path in &arguments.files {
-        let task = arguments.input.load(path)?;
+    for files in &models {
+        let (path, task) = (files[0], arguments.input.load_together(files)?);
         if arguments.smt_lib && task.smt_lib_answers().is_none() {
             return Err(Diagnostic::about(path.display(), "--smt-lib takes only Horn clauses"));
         }
@@ -125,9 +125,11 @@ pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
 }
 
 /// Finds the mistakes in `--witness` that should not wait for the end of a long check.
-fn check_destination(path: &Path, models: &[PathBuf]) -> Result<(), &'static str> {
+fn check_destination(path: &Path, models: &[Vec<&Path>]) -> Result<(), &'static str> {
     let [model] = models else { return Err("--witness takes one model at a time") };
-    if path.canonicalize().is_ok_and(|path| model.canonicalize().is_ok_and(|model| model == path)) {
+    let is_input =
+        |path: PathBuf| model.iter().any(|file| file.canonicalize().is_ok_and(|file| file == path));
+    if path.canonicalize().is_ok_and(is_input) {
         return Err("the witness would overwrite the model");
     }
     match path.parent() {

@@ -90,7 +90,7 @@ impl Board {
             let word = |row: &Row| match row.answer.verdict {
                 Verdict::Holds => row.words[0],
                 Verdict::Violated => row.words[1],
-                Verdict::Unknown => "unknown",
+                Verdict::Unknown | Verdict::Computed => "unknown",
             };
             let words: Vec<&str> = rows.results.iter().map(word).collect();
             print(&(if words.is_empty() { "unknown".into() } else { words.join("\n") } + "\n"));
@@ -104,7 +104,7 @@ impl Board {
         let any = |verdict: Verdict| rows.results.iter().any(|row| row.answer.verdict == verdict);
         exit(if rows.failed {
             Status::BadInput
-        } else if any(Verdict::Violated) {
+        } else if rows.results.iter().any(|row| row.answer.is_failure()) {
             Status::Violated
         } else if any(Verdict::Unknown) || rows.results.is_empty() {
             Status::Unknown

@@ -8,9 +8,9 @@ mod validate;
 mod watchdog;
 
 use clap::{Parser, Subcommand};
-use quod::{Diagnostic, Format, Portfolio, Source, Task};
+use quod::{Diagnostic, Format, Portfolio, Reading, Source, Task};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The exit statuses.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,18 +50,38 @@ enum Command {
 /// The flags that say how to read a model.
 #[derive(clap::Args)]
 struct Input {
-    /// Check only this property; may be repeated
-    #[arg(long, value_name = "P")]
-    property: Vec<String>,
+    #[command(flatten)]
+    reading: Reading,
     /// The input format, if the extension does not give it
     #[arg(long)]
     format: Option<Format>,
 }
 
 impl Input {
+    fn format_of(&self, path: &Path) -> Result<Format, Diagnostic> {
+        self.format.map_or_else(|| Format::of(path), Ok)
+    }
+
     fn load(&self, path: &Path) -> Result<Task, Diagnostic> {
-        let source = Source::read(path)?;
-        Task::load(source, self.format.map_or_else(|| Format::of(path), Ok)?, &self.property)
+        self.load_together(&[path])
+    }
+
+    fn load_together(&self, paths: &[&Path]) -> Result<Task, Diagnostic> {
+        let sources = paths.iter().map(|path| Source::read(path)).collect::<Result<_, _>>()?;
+        Task::read(sources, self.format_of(paths[0])?, &self.reading)
+    }
+
+    /// `paths` in groups, each of which makes one model.
+    fn models<'a>(&self, paths: &'a [PathBuf]) -> Vec<Vec<&'a Path>> {
+        let mut models: Vec<(Option<Format>, Vec<&Path>)> = Vec::new();
+        for path in paths {
+            let format = self.format_of(path).ok().filter(|format| format.joins_files());
+            match models.iter_mut().find(|model| format.is_some() && model.0 == format) {
+                Some((_, files)) => files.push(path),
+                None => models.push((format, vec![path])),
+            }
+        }
+        models.into_iter().map(|(_, files)| files).collect()
     }
 }
 

@@ -36,6 +36,9 @@ impl Task {
     }
 
     fn export(&mut self, target: Target) -> Result<Vec<u8>, String> {
+        if let Some(subject) = self.subject() {
+            return subject.convert(target, &mut self.context);
+        }
         let design = Design { properties: self.properties.clone(), ..self.design().clone() };
         let terms = &mut self.context.terms;
         Ok(match (target, &self.parsed) {

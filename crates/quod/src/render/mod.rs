@@ -28,11 +28,15 @@ pub fn headline(answer: &Answer) -> String {
     );
     details.extend(answer.engine.clone());
     let notes: String = answer.notes.iter().map(|note| format!("  note: {note}\n")).collect();
+    let verdict = answer.value.clone().unwrap_or_else(|| verdict.to_string());
     format!("{name}: {verdict} ({}, {:.2} s)\n{notes}", details.join(", "), answer.seconds)
 }
 
 /// The witness in the model's own names, as indented lines.
 pub fn evidence(task: &Task, answer: &Answer) -> String {
+    if let Some(subject) = task.subject() {
+        return subject.evidence(answer, &task.context.terms);
+    }
     if let crate::format::Parsed::Clauses(clauses) = &task.parsed {
         return clauses.evidence(answer, &task.context.terms);
     }

@@ -24,6 +24,7 @@ impl Task {
     pub fn validate(&mut self, witness: Source) -> Result<Vec<Validation>, Diagnostic> {
         let name = witness.name().to_owned();
         let validations = match &self.parsed {
+            Parsed::Subject(subject, _) => subject.validate(witness, &mut self.context)?,
             Parsed::Clauses(clauses) => clauses.validate(witness, &mut self.context)?,
             _ if witness.bytes().trim_ascii_start().starts_with(b"{") => {
                 self.validate_json(&witness)?

@@ -1,0 +1,21 @@
+//! How inputs are read.
+
+use std::path::PathBuf;
+
+/// The choices that decide what model and properties a set of files stands for. A language ignores
+/// those that it has no use for.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Reading {
+    /// Check only this property; may be repeated
+    #[arg(long = "property", value_name = "P")]
+    pub properties: Vec<String>,
+    /// Look for included files in this folder; may be repeated
+    #[arg(short = 'I', value_name = "DIR")]
+    pub includes: Vec<PathBuf>,
+    /// Define a preprocessor name; may be repeated
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// The function, process or block where runs start
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
+}

@@ -2,6 +2,7 @@
 //! engines and transformations.
 
 mod circuit;
+mod ctl;
 mod derive;
 mod design;
 mod formula;
@@ -19,6 +20,7 @@ mod trace;
 mod unroll;
 
 pub use circuit::{Circuit, CircuitInvariant, CircuitTrace, CircuitUnroller, Latch};
+pub use ctl::{Ctl, CtlNode, Paths};
 pub use derive::Facts;
 pub use design::{Claim, Design, Enumeration, Notation, Passage, Property};
 pub use formula::{Formula, Node};

@@ -2,6 +2,7 @@
 
 mod abstraction;
 mod bounded;
+mod gsat;
 mod horn;
 mod ic3;
 mod imc;
@@ -13,6 +14,7 @@ mod trl;
 
 pub use abstraction::{Abstract, Cegar, Domain};
 pub use bounded::{Bmc, Induction};
+pub use gsat::Gsat;
 pub use horn::{Pdr, Simulate, Strengthen};
 pub use ic3::Ic3;
 pub use imc::Imc;

@@ -45,7 +45,7 @@ fn often_tested(system: &System, terms: &Terms, simple: impl Fn(Term) -> bool) -
 }
 
 /// `value` and the branches of its nested if-then-elses, each before its users.
-fn branches(terms: &Terms, value: Term) -> Vec<Term> {
+pub fn branches(terms: &Terms, value: Term) -> Vec<Term> {
     let (mut found, mut visited) = (OrderedSet::from_iter([value]), 0);
     while let Some(&term) = found.get_index(visited) {
         found.extend(terms.arguments(term).iter().skip(1).filter(|_| terms.op(term) == Op::Ite));

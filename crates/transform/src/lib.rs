@@ -11,7 +11,7 @@ mod reverse;
 mod sweep;
 
 pub use blast::Blast;
-pub use control::{SplitJumps, control_variables, pinned};
+pub use control::{SplitJumps, branches, control_variables, pinned};
 pub use forget::ForgetArrays;
 pub use horn::{Accelerate, Inline, Merge, Quantify, Slice, ToHorn, ToSystem};
 pub use liveness::{LivenessToSafety, Stabilize, count_rounds, in_rounds, tableau};

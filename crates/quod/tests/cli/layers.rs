@@ -6,12 +6,12 @@ use std::fs;
 fn allowed(name: &str) -> Option<&'static [&'static str]> {
     Some(match name {
         "base" => &[],
-        "term" | "sat" => &["base"],
+        "term" | "sat" | "dd" => &["base"],
         "smt" => &["base", "term", "sat"],
         "model" => &["base", "term", "sat", "smt"],
         "check" => &["base", "term", "smt", "model"],
         "transform" => &["base", "term", "sat", "smt", "model"],
-        "engine" => &["base", "term", "sat", "smt", "model", "transform"],
+        "engine" => &["base", "term", "sat", "smt", "dd", "model", "transform"],
         // Only for the bit-blaster, which writes witness circuits.
         "lang-aiger" => &["base", "term", "sat", "smt", "model"],
         "quod" => return None,

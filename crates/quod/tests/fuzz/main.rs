@@ -54,3 +54,31 @@ fn word_level_stages_on_z3_agree_with_explicit_search() {
 fn word_level_stages_on_the_automatic_solver_agree_with_explicit_search() {
     words::agree_with_explicit_search("auto", 16);
 }
+
+/// Only integers that take endlessly many values, as they do backwards, may make it give up.
+#[test]
+fn saturation_agrees_with_explicit_search() {
+    for seed in seeds(200) {
+        let mut terms = Terms::new();
+        let model = [generate::safety, programs::safety][seed as usize % 2](seed, &mut terms);
+        let expected = explicit::is_violated(&model, &mut terms);
+        for transform in [&[][..], &["reverse"], &["abstract"], &["reverse", "abstract"]] {
+            let is_infinite = seed % 2 == 1 && !transform.is_empty();
+            if is_infinite && seed % 8 != 1 {
+                continue;
+            }
+            let stage = Stage {
+                engine: "gsat".into(),
+                transform: transform.iter().map(|&name| name.into()).collect(),
+                bound: is_infinite.then_some(8),
+                ..Stage::default()
+            };
+            let mut context = Context { seed, ..Context::new(terms.clone()) };
+            if is_infinite {
+                context.budget = context.budget.within(std::time::Duration::from_secs(2));
+            }
+            let found = verdict(&model, &stage, &mut context, seed);
+            assert!(found.map_or(is_infinite, |found| found == expected), "seed {seed}, {stage}");
+        }
+    }
+}

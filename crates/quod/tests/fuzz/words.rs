@@ -16,6 +16,7 @@ const ENGINES: &[&str] = &[
     "ic3",
     "pdkind",
     "trl",
+    "gsat",
     "cegar-expl",
     "cegar-pred-bool",
     "cegar-pred-cart",
@@ -41,7 +42,7 @@ pub fn agree_with_explicit_search(solver: &str, usual_systems: u64) {
                 engine: engine.into(),
                 transform: transform.iter().map(|&name| name.into()).collect(),
                 solver: Some(solver.into()),
-                bound: Some(BOUND).filter(|_| ["bmc", "kind", "trl"].contains(&engine)),
+                bound: Some(BOUND).filter(|_| ["bmc", "kind", "trl", "gsat"].contains(&engine)),
                 ..Stage::default()
             };
             let budget = Budget::unlimited().within(patience);

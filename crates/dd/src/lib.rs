@@ -1,0 +1,3 @@
+//! Decision diagrams. This crate knows no model.
+
+pub mod mdd;

@@ -59,7 +59,7 @@ pub struct Tokens<'a> {
 
 impl Lexicon {
     /// The class and length of what `rest` starts with; no class for blanks and comments.
-    fn scan(&self, rest: &str, first: char) -> Result<(Option<TokenKind>, usize), String> {
+    pub fn scan(&self, rest: &str, first: char) -> Result<(Option<TokenKind>, usize), String> {
         let run = |part: &dyn Fn(char) -> bool| rest.find(|next| !part(next)).unwrap_or(rest.len());
         let in_word = |next: char| {
             next.is_ascii_alphanumeric() || next == '_' || self.word_characters.contains(next)
@@ -87,13 +87,20 @@ impl Lexicon {
 impl<'a> Tokens<'a> {
     /// Splits `source`.
     pub fn new(source: &'a Source, lexicon: &Lexicon) -> Result<Self, Diagnostic> {
+        Self::scanned(source, |rest, first| lexicon.scan(rest, first))
+    }
+
+    /// Splits `source` with a language's own `scan`, which does what [`Lexicon::scan`] does.
+    pub fn scanned(
+        source: &'a Source,
+        scan: impl Fn(&str, char) -> Result<(Option<TokenKind>, usize), String>,
+    ) -> Result<Self, Diagnostic> {
         let text = source.text()?;
         let (mut tokens, mut span) = (Vec::new(), Span { offset: 0, line: 1 });
         let mut end = span;
         while let Some(first) = text[span.offset..].chars().next() {
             let rest = &text[span.offset..];
-            let (kind, length) =
-                lexicon.scan(rest, first).map_err(|why| source.error(span.offset, why))?;
+            let (kind, length) = scan(rest, first).map_err(|why| source.error(span.offset, why))?;
             let text = &rest[..length];
             tokens.extend(kind.map(|kind| Token { kind, text, span }));
             span =

@@ -65,7 +65,7 @@ pub fn export(design: &Design, terms: &Terms) -> Result<String, String> {
             Claim::Justice(justice) => {
                 writer.property(&format!("justice {}", justice.len()), justice, name)?
             }
-            Claim::Temporal(_) | Claim::Satisfiable(_) => {
+            _ => {
                 return Err(format!("BTOR2 cannot state `{name}`"));
             }
         }

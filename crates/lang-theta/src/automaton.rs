@@ -65,7 +65,7 @@ impl Automaton {
                         }
                     }
                 }
-                Claim::Justice(_) | Claim::Satisfiable(_) => {
+                _ => {
                     unreachable!("these languages cannot state one")
                 }
             }
@@ -111,7 +111,7 @@ impl Automaton {
             Claim::Never(bad) => {
                 !self.is_error(&property.claim) && initial.apply(terms, bad) != Term::FALSE
             }
-            Claim::Temporal(_) | Claim::Justice(_) | Claim::Satisfiable(_) => false,
+            _ => false,
         })
     }
 

@@ -154,7 +154,7 @@ impl Names {
             Notation::Array(parts) => {
                 [&parts.0, &parts.1].into_iter().for_each(|part| self.learn(part))
             }
-            Notation::Literals(_) | Notation::Plain => {}
+            _ => {}
         }
     }
 

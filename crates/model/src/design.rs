@@ -1,8 +1,8 @@
 //! What a front end makes of a file: a system, and the claims about it.
 
-use crate::{Formula, System};
+use crate::{Ctl, Formula, System};
 use quod_base::Map;
-use quod_term::{Sort, Term, Value};
+use quod_term::{IBig, Sort, Term, Value};
 use std::sync::Arc;
 
 /// What a property says.
@@ -14,6 +14,10 @@ pub enum Claim {
     Justice(Vec<Term>),
     /// Every fair infinite run satisfies this formula.
     Temporal(Formula),
+    /// Every initial state satisfies this formula, whose atoms read no input.
+    Branching(Ctl),
+    /// It cannot be checked, for this reason.
+    Unsupported(String),
     /// These clauses, which stand apart from the system, have a model.
     Satisfiable(Arc<crate::Horn>),
 }
@@ -93,6 +97,10 @@ pub enum Notation {
     Plain,
     /// Names for its values.
     Literals(Arc<Enumeration>),
+    /// A bit-vector holds an integer as its distance from this one.
+    Offset(i128),
+    /// A bit-vector holds an integer in two's complement.
+    Signed,
     /// The notations of an array's indices and elements, of which one is not plain.
     Array(Arc<(Notation, Notation)>),
 }
@@ -110,7 +118,7 @@ impl Notation {
     pub fn parts(&self) -> (&Self, &Self) {
         match self {
             Self::Array(parts) => (&parts.0, &parts.1),
-            Self::Plain | Self::Literals(_) => (&Self::Plain, &Self::Plain),
+            _ => (&Self::Plain, &Self::Plain),
         }
     }
 
@@ -123,6 +131,10 @@ impl Notation {
                     .and_then(|position| enumeration.literals.get(position).cloned())
                     .unwrap_or_else(|| value.to_string())
             }
+            (Self::Offset(first), Value::Bits(vector)) => {
+                (IBig::from(*first) + vector.unsigned()).to_string()
+            }
+            (Self::Signed, Value::Bits(vector)) => vector.signed().to_string(),
             (Self::Array(parts), Value::Array(array)) => {
                 let entry = |(index, element)| {
                     format!("{}: {}, ", parts.0.show(index), parts.1.show(element))

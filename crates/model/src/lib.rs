@@ -2,6 +2,7 @@
 //! engines and transformations.
 
 mod circuit;
+mod claims;
 mod ctl;
 mod derive;
 mod design;
@@ -20,6 +21,7 @@ mod trace;
 mod unroll;
 
 pub use circuit::{Circuit, CircuitInvariant, CircuitTrace, CircuitUnroller, Latch};
+pub use claims::{Claims, Evidence, Finding, Findings, Survey};
 pub use ctl::{Ctl, CtlNode, Paths};
 pub use derive::Facts;
 pub use design::{Claim, Design, Enumeration, Notation, Passage, Property};

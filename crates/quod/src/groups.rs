@@ -59,7 +59,7 @@ impl Session<'_> {
             Claim::Temporal(formula) => {
                 solve_formula(&system, formula, context, self.options, self.observer)
             }
-            Claim::Never(_) | Claim::Satisfiable(_) => unreachable!("not a liveness property"),
+            _ => unreachable!("not a liveness property"),
         };
         Ok(solved?.map(|solved| {
             let lasso = if let Outcome::Violated(lasso) = &solved.outcome {

@@ -3,7 +3,7 @@
 use crate::render::{Infix, operator_name};
 use quod_base::Set;
 use quod_model::program::{Procedure, Statement};
-use quod_model::{Claim, Design, Notation};
+use quod_model::{Design, Notation};
 use quod_term::{Term, Terms};
 
 /// `text` in quotes, with nothing in it that DOT would interpret but line breaks.
@@ -87,15 +87,9 @@ pub(super) fn data_flow(design: &Design, terms: &Terms) -> String {
     ];
     let guards = system.actions.iter().map(|action| action.guard);
     uses.push(("guard", guards.filter(|&guard| guard != Term::TRUE).collect()));
-    uses.extend(design.properties.iter().map(|property| {
-        let read = match &property.claim {
-            Claim::Never(bad) => vec![*bad],
-            Claim::Justice(justice) => justice.clone(),
-            Claim::Temporal(formula) => formula.atoms(),
-            Claim::Satisfiable(_) => unreachable!("clauses are not converted"),
-        };
-        (property.name.as_str(), read)
-    }));
+    uses.extend(
+        design.properties.iter().map(|property| (property.name.as_str(), property.claim.roots())),
+    );
     let mut lines = Vec::new();
     for term in terms
         .subterms(system.roots().into_iter().chain(uses.iter().flat_map(|(_, read)| read.clone())))

@@ -24,6 +24,8 @@ pub enum Target {
     Btor2,
     /// Horn clauses in SMT-LIB
     Chc,
+    /// SMV, as NuSMV reads it
+    Smv,
     /// A graph for Graphviz
     Dot,
 }
@@ -46,6 +48,7 @@ impl Task {
                 return Err("Horn clauses are not a transition system".into());
             }
             (Target::Chc, _) => clauses(design, &mut self.context)?.into(),
+            (Target::Smv, _) => quod_lang_smv::export(&design, terms)?.into(),
             (Target::Aiger | Target::Aag, _) => {
                 aiger(&as_hardware(design, terms)?, terms, target == Target::Aiger)?
             }
@@ -96,7 +99,7 @@ fn aiger(design: &Design, terms: &Terms, binary: bool) -> Result<Vec<u8>, String
                 symbols += &format!("j{} {name}\n", justice.len());
                 justice.push(conditions.clone());
             }
-            Claim::Temporal(_) | Claim::Satisfiable(_) => {
+            _ => {
                 return Err(format!("AIGER cannot state `{name}`"));
             }
         }

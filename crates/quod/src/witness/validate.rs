@@ -140,9 +140,11 @@ impl Task {
                 })?);
                 Liveness { system, justice }.check_refutation(&trace, &mut self.context)
             }
-            Claim::Temporal(_) => Err(NotAccepted::Rejected(
-                "this kind of witness cannot speak of an LTL formula".into(),
-            )),
+            Claim::Temporal(_) | Claim::Branching(_) | Claim::Unsupported(_) => {
+                Err(NotAccepted::Rejected(
+                    "this kind of witness cannot speak of a temporal formula".into(),
+                ))
+            }
         }
     }
 }

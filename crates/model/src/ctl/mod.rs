@@ -1,5 +1,7 @@
 //! Formulas of computation tree logic.
 
+mod reduce;
+
 use quod_term::Term;
 use serde::{Deserialize, Serialize};
 

@@ -1,0 +1,6 @@
+//! The SMV language, as NuSMV reads it.
+
+mod lexicon;
+mod write;
+
+pub use write::export;

@@ -4,6 +4,7 @@
 //! uses no engine, no transformation and no rewriter.
 
 mod certificate;
+mod claims;
 mod horn;
 mod liveness;
 mod safety;

@@ -2,6 +2,7 @@
 
 mod abstraction;
 mod bounded;
+mod claims;
 mod gsat;
 mod horn;
 mod ic3;
@@ -9,11 +10,13 @@ mod imc;
 mod liveness;
 mod pdkind;
 mod simulation;
+mod symbolic;
 mod timeline;
 mod trl;
 
 pub use abstraction::{Abstract, Cegar, Domain};
 pub use bounded::{Bmc, Induction};
+pub use claims::{AsLiveness, AsSafety};
 pub use gsat::Gsat;
 pub use horn::{Pdr, Simulate, Strengthen};
 pub use ic3::Ic3;
@@ -21,4 +24,5 @@ pub use imc::Imc;
 pub use liveness::{InCone, KLiveness, Rlive};
 pub use pdkind::Pdkind;
 pub use simulation::Simulation;
+pub use symbolic::Symbolic;
 pub use trl::Trl;

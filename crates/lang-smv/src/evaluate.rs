@@ -60,7 +60,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The value of what is evaluated only under `condition`.
-    fn guarded(&mut self, expression: Id, at: At, condition: impl FnOnce(&mut Self) -> Term) -> Read<Value<'a>> {
+    fn guarded(
+        &mut self,
+        expression: Id,
+        at: At,
+        condition: impl FnOnce(&mut Self) -> Term,
+    ) -> Read<Value<'a>> {
         let (value, effects) = self.apart(|reader| reader.value(expression, at))?;
         let condition = if effects.faults.is_empty() { Term::TRUE } else { condition(self) };
         self.absorb(&effects, condition);
@@ -73,7 +78,9 @@ impl<'a> Reader<'a> {
         self.absorb(&effects, Term::TRUE);
         match (effects.reads_next, effects.reads_input) {
             (true, _) if !on_step => Err(self.error(expression, "`next` cannot be used here")),
-            (_, true) if !on_step => Err(self.error(expression, "an input, or `running`, cannot be read here")),
+            (_, true) if !on_step => {
+                Err(self.error(expression, "an input, or `running`, cannot be read here"))
+            }
             _ => Ok(value),
         }
     }
@@ -97,9 +104,13 @@ impl<'a> Reader<'a> {
             Form::Name => Ok(Simple::Symbol(text).into()),
             Form::Truth(truth) => Ok(Value::truth_of((*truth).into())),
             Form::Integer(value) => Ok(Simple::Number(Number::constant(self.terms, *value)).into()),
-            Form::Word(value, is_signed) => Ok(Simple::Word(self.terms.constant(value.clone()), *is_signed).into()),
+            Form::Word(value, is_signed) => {
+                Ok(Simple::Word(self.terms.constant(value.clone()), *is_signed).into())
+            }
             Form::Case => self.case(id, operands, at),
-            Form::Call if text == "next" && at.is_next => Err(self.error(id, "`next` cannot be nested")),
+            Form::Call if text == "next" && at.is_next => {
+                Err(self.error(id, "`next` cannot be nested"))
+            }
             Form::Call if text == "next" => {
                 self.effects.reads_next = true;
                 self.value(operands[0], At { is_next: true, ..at })
@@ -119,7 +130,8 @@ impl<'a> Reader<'a> {
                 self.filled(kind, element, id, at.scope)
             }
             form => {
-                let values: Vec<Value<'a>> = operands.iter().map(|&operand| self.value(operand, at)).collect::<Read<_>>()?;
+                let values: Vec<Value<'a>> =
+                    operands.iter().map(|&operand| self.value(operand, at)).collect::<Read<_>>()?;
                 self.operate(id, form, &values).map_err(|why| self.error(id, why))
             }
         }
@@ -142,7 +154,13 @@ impl<'a> Reader<'a> {
         self.typed(id, |terms| Value::case(terms, &branches))
     }
 
-    fn filled(&mut self, kind: &Type<'a>, element: Value<'a>, id: Id, scope: usize) -> Read<Value<'a>> {
+    fn filled(
+        &mut self,
+        kind: &Type<'a>,
+        element: Value<'a>,
+        id: Id,
+        scope: usize,
+    ) -> Read<Value<'a>> {
         if let Type::Array(low, high, _) = kind {
             let (low, high) = self.bounds(*low, *high, scope)?;
             if high - low >= MAX_ELEMENTS {
@@ -152,7 +170,9 @@ impl<'a> Reader<'a> {
         }
         let (word, _) = self.typed(id, |terms| element.word(terms))?;
         match self.domain(kind, id, scope)? {
-            Domain::Word(Sort::Array(sort), is_signed) if sort.element() == self.terms.sort(word) => {
+            Domain::Word(Sort::Array(sort), is_signed)
+                if sort.element() == self.terms.sort(word) =>
+            {
                 Ok(Simple::Word(self.terms.fill(sort, word), is_signed).into())
             }
             _ => Err(self.error(id, "this is no element of that array")),
@@ -160,19 +180,29 @@ impl<'a> Reader<'a> {
     }
 
     /// The element of an array, or the bit of a word, at `index`.
-    pub fn select(&mut self, id: Id, array: &Value<'a>, index: &Value<'a>) -> Result<Value<'a>, String> {
+    pub fn select(
+        &mut self,
+        id: Id,
+        array: &Value<'a>,
+        index: &Value<'a>,
+    ) -> Result<Value<'a>, String> {
         let Value::Array(first, elements) = array else {
-            let [(Simple::Word(memory, is_signed), _)] = array.options() else { return Err("this is no array".into()) };
+            let [(Simple::Word(memory, is_signed), _)] = array.options() else {
+                return Err("this is no array".into());
+            };
             let (address, _) = index.word(self.terms)?;
             let element = self.terms.try_apply(Op::Select, &[*memory, address]);
-            return Ok(Simple::Word(element.map_err(|why| format!("indexing {why}"))?, *is_signed).into());
+            return Ok(
+                Simple::Word(element.map_err(|why| format!("indexing {why}"))?, *is_signed).into()
+            );
         };
         let (index, mut branches) = (self.integer(index)?, Vec::new());
         for (position, element) in (*first..).zip(elements.iter()) {
             let position = Number::constant(self.terms, position);
             branches.push((index.equal(self.terms, position), element.clone()));
         }
-        let [low, high] = [0, elements.len() - 1].map(|offset| Number::constant(self.terms, first + offset as i128));
+        let [low, high] = [0, elements.len() - 1]
+            .map(|offset| Number::constant(self.terms, first + offset as i128));
         let inside = index.between(self.terms, low, high);
         let outside = self.terms.not(inside);
         self.fault(id, "this index can be outside the array", outside);
@@ -183,7 +213,10 @@ impl<'a> Reader<'a> {
     pub fn entry(&mut self, entry: usize, is_next: bool, site: Id) -> Read<Value<'a>> {
         let (value, effects) = match self.known.get(&(entry, is_next)).cloned() {
             Some(Some(known)) => known,
-            Some(None) => return Err(self.error(site, format!("`{}` is defined by itself", self.entries[entry].name))),
+            Some(None) => {
+                return Err(self
+                    .error(site, format!("`{}` is defined by itself", self.entries[entry].name)));
+            }
             None => {
                 self.known.insert((entry, is_next), None);
                 let known = self.apart(|reader| reader.first_visit(entry, is_next, site))?;
@@ -201,15 +234,22 @@ impl<'a> Reader<'a> {
             kind => matches!(kind, Kind::Running),
         };
         if is_input && is_next {
-            return Err(self.error(site, format!("`{}` is an input, and has no next value", self.entries[entry].name)));
+            return Err(self.error(
+                site,
+                format!("`{}` is an input, and has no next value", self.entries[entry].name),
+            ));
         }
         self.effects.reads_input = is_input;
         match self.entries[entry].kind {
             Kind::Scope => Err(self.error(site, "expected a value, found an instance")),
             Kind::Running => Ok(Value::truth_of(self.is_running(self.entries[entry].process))),
-            Kind::Define(expression, scope) | Kind::Parameter(expression, scope) => self.value(expression, At { scope, is_next }),
+            Kind::Define(expression, scope) | Kind::Parameter(expression, scope) => {
+                self.value(expression, At { scope, is_next })
+            }
             Kind::Array(low, high) => {
-                let elements = (low..=high).map(|index| self.entry(self.children[&(entry, Key::Index(index))], is_next, site));
+                let elements = (low..=high).map(|index| {
+                    self.entry(self.children[&(entry, Key::Index(index))], is_next, site)
+                });
                 Ok(Value::Array(low, elements.collect::<Read<_>>()?))
             }
             Kind::Variable(variable) => {
@@ -225,7 +265,9 @@ impl<'a> Reader<'a> {
 
     /// The term with the value of a variable. One that always equals an expression is no state.
     pub fn held(&mut self, position: usize, is_next: bool) -> Read<Term> {
-        if let [always @ Assignment { when: When::Always, .. }] = &self.variables[position].assignments[..] {
+        if let [always @ Assignment { when: When::Always, .. }] =
+            &self.variables[position].assignments[..]
+        {
             let (choice, term) = self.assigned(position, &always.clone(), is_next)?;
             if choice.others.is_empty() {
                 return Ok(term);
@@ -244,13 +286,22 @@ impl<'a> Reader<'a> {
     }
 
     /// What an assignment allows, and the term that holds one of those values.
-    pub fn assigned(&mut self, position: usize, assignment: &Assignment, is_next: bool) -> Read<(Choice<'a>, Term)> {
+    pub fn assigned(
+        &mut self,
+        position: usize,
+        assignment: &Assignment,
+        is_next: bool,
+    ) -> Read<(Choice<'a>, Term)> {
         let Assignment { when, target, value: expression, scope, ref path } = *assignment;
         let mut value = self.confined(expression, At { scope, is_next }, when == When::Next)?;
         for &position in path {
             value = match &value {
-                Value::Array(_, elements) if position < elements.len() => elements[position].clone(),
-                _ => return Err(self.error(expression, "expected an array of the variable's length")),
+                Value::Array(_, elements) if position < elements.len() => {
+                    elements[position].clone()
+                }
+                _ => {
+                    return Err(self.error(expression, "expected an array of the variable's length"));
+                }
             };
         }
         let domain = self.variables[position].domain.clone();

@@ -59,7 +59,10 @@ impl Number {
 
     /// The low `width` bits of this integer's distance from `base`.
     pub fn from(self, terms: &mut Terms, base: i128, width: u32) -> Term {
-        let (own, shift) = (resized(terms, self.term, width, false), terms.bits(width, IBig::from(self.low - base)));
+        let (own, shift) = (
+            resized(terms, self.term, width, false),
+            terms.bits(width, IBig::from(self.low - base)),
+        );
         if self.low == base { own } else { terms.apply(BitsOp::Add, &[own, shift]) }
     }
 
@@ -99,7 +102,11 @@ impl Number {
 
     pub fn negate(self, terms: &mut Terms) -> Self {
         let span = terms.bits(width(terms, self.term), self.high - self.low);
-        Self { term: terms.apply(BitsOp::Subtract, &[span, self.term]), low: -self.high, high: -self.low }
+        Self {
+            term: terms.apply(BitsOp::Subtract, &[span, self.term]),
+            low: -self.high,
+            high: -self.low,
+        }
     }
 
     /// `None` stands for a result that is too large, here and below.
@@ -109,7 +116,8 @@ impl Number {
             (_, Some(_)) => self.term,
             (Some(_), _) => other.term,
             _ => {
-                let sides = [self, other].map(|side| resized(terms, side.term, width_for(high - low), false));
+                let sides = [self, other]
+                    .map(|side| resized(terms, side.term, width_for(high - low), false));
                 terms.apply(BitsOp::Add, &sides)
             }
         };
@@ -117,7 +125,8 @@ impl Number {
     }
 
     pub fn multiply(self, terms: &mut Terms, other: Self) -> Option<Self> {
-        let corners = [self.low, self.high].map(|left| [other.low, other.high].map(|right| left.saturating_mul(right)));
+        let corners = [self.low, self.high]
+            .map(|left| [other.low, other.high].map(|right| left.saturating_mul(right)));
         let corners = corners.as_flattened().iter().copied();
         let [low, high] = checked([corners.clone().min()?, corners.max()?])?;
         let sides = [self, other].map(|side| side.from(terms, 0, width_for(high - low)));
@@ -134,7 +143,9 @@ impl Number {
         let rest = (size(divisor) - 1).max(0);
         let (op, bounds) = match (wants_remainder, is_signed) {
             (true, false) => (BitsOp::UnsignedRemainder, [0, rest.min(self.high)]),
-            (true, true) => (BitsOp::SignedRemainder, [self.low.clamp(-rest, 0), self.high.clamp(0, rest)]),
+            (true, true) => {
+                (BitsOp::SignedRemainder, [self.low.clamp(-rest, 0), self.high.clamp(0, rest)])
+            }
             (false, false) => (BitsOp::UnsignedDivide, [0, self.high / divisor.low.max(1)]),
             (false, true) => (BitsOp::SignedDivide, [-size(self), size(self)]),
         };

@@ -20,7 +20,9 @@ fn word<'a>(term: Term, is_signed: bool) -> Value<'a> {
 }
 
 fn number<'a>(number: Option<Number>) -> Typed<Value<'a>> {
-    number.map(|number| Simple::Number(number).into()).ok_or_else(|| "this integer can be too large".into())
+    number
+        .map(|number| Simple::Number(number).into())
+        .ok_or_else(|| "this integer can be too large".into())
 }
 
 fn word_width(bits: i128) -> Typed<u32> {
@@ -38,7 +40,11 @@ impl<'a> Reader<'a> {
             (Form::Index, [array, index]) => self.select(id, array, index),
             (Form::Slice, [whole, high, low]) => {
                 let (whole, _) = whole.word(self.terms)?;
-                let (high, low, bits) = (high.constant(self.terms)?, low.constant(self.terms)?, width(self.terms, whole));
+                let (high, low, bits) = (
+                    high.constant(self.terms)?,
+                    low.constant(self.terms)?,
+                    width(self.terms, whole),
+                );
                 if low < 0 || high < low || high >= bits.into() {
                     return Err(format!("a word of {bits} bits has no bits [{high}:{low}]"));
                 }
@@ -71,7 +77,12 @@ impl<'a> Reader<'a> {
         number(Some(operand.number(self.terms)?.negate(self.terms)))
     }
 
-    pub fn connect(&mut self, connective: Connective, left: &Value<'a>, right: &Value<'a>) -> Typed<Value<'a>> {
+    pub fn connect(
+        &mut self,
+        connective: Connective,
+        left: &Value<'a>,
+        right: &Value<'a>,
+    ) -> Typed<Value<'a>> {
         use Connective::*;
         let is_temporal = [left, right].iter().any(|side| matches!(side, Value::Temporal(_)));
         match connective {
@@ -89,7 +100,8 @@ impl<'a> Reader<'a> {
                 self.not(&neither)
             }
             Iff if is_temporal => {
-                let (there, back) = (self.connect(Implies, left, right)?, self.connect(Implies, right, left)?);
+                let (there, back) =
+                    (self.connect(Implies, left, right)?, self.connect(Implies, right, left)?);
                 self.connect(And, &there, &back)
             }
             And | Or | Xor if is_word(left) => {
@@ -102,7 +114,8 @@ impl<'a> Reader<'a> {
                 Ok(word(self.terms.apply(op, &sides), is_signed))
             }
             Xor | Iff if is_word(left) || connective == Xor => {
-                let opposite = self.connect(if connective == Xor { Iff } else { Xor }, left, right)?;
+                let opposite =
+                    self.connect(if connective == Xor { Iff } else { Xor }, left, right)?;
                 self.not(&opposite)
             }
             _ => {
@@ -127,7 +140,9 @@ impl<'a> Reader<'a> {
     fn less(&mut self, left: &Value<'a>, right: &Value<'a>) -> Typed<Term> {
         if is_word(left) {
             let (sides, is_signed) = self.words(left, right)?;
-            return Ok(self.terms.apply(if is_signed { BitsOp::SignedLess } else { BitsOp::UnsignedLess }, &sides));
+            return Ok(self
+                .terms
+                .apply(if is_signed { BitsOp::SignedLess } else { BitsOp::UnsignedLess }, &sides));
         }
         let (left, right) = (left.number(self.terms)?, right.number(self.terms)?);
         Ok(left.less(self.terms, right))
@@ -140,7 +155,9 @@ impl<'a> Reader<'a> {
             [(Simple::Word(..), _)] => {
                 let (term, is_signed) = value.word(self.terms)?;
                 let bits = Some(width(self.terms, term)).filter(|&bits| bits <= MAX_INTEGER_WIDTH);
-                let bits = bits.ok_or(format!("only words of up to {MAX_INTEGER_WIDTH} bits become integers"))?;
+                let bits = bits.ok_or(format!(
+                    "only words of up to {MAX_INTEGER_WIDTH} bits become integers"
+                ))?;
                 let low = if is_signed { -1 << (bits - 1) } else { 0 };
                 Ok(Number::within(self.terms, term, 0, [low, low + (1 << bits) - 1]))
             }
@@ -148,7 +165,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn infix(&mut self, id: Id, symbol: &str, left: &Value<'a>, right: &Value<'a>) -> Typed<Value<'a>> {
+    fn infix(
+        &mut self,
+        id: Id,
+        symbol: &str,
+        left: &Value<'a>,
+        right: &Value<'a>,
+    ) -> Typed<Value<'a>> {
         let (truth, is_positive) = match symbol {
             "=" | "!=" => (left.equal(self.terms, right)?, symbol == "="),
             "<" | ">=" => (self.less(left, right)?, symbol == "<"),
@@ -161,8 +184,12 @@ impl<'a> Reader<'a> {
                     return Err(format!("the range {low}..{high} is empty"));
                 }
                 let [low, high] = [low, high].map(|bound| Number::constant(self.terms, bound));
-                let others = Vec::from_iter((low != high).then_some((Simple::Range(low, high), Term::TRUE)));
-                return Ok(Value::Choice(Choice { first: vec![(Simple::Number(low), Term::TRUE)], others }));
+                let others =
+                    Vec::from_iter((low != high).then_some((Simple::Range(low, high), Term::TRUE)));
+                return Ok(Value::Choice(Choice {
+                    first: vec![(Simple::Number(low), Term::TRUE)],
+                    others,
+                }));
             }
             "::" => {
                 let sides = [left.word(self.terms)?.0, right.word(self.terms)?.0];
@@ -176,7 +203,13 @@ impl<'a> Reader<'a> {
         Ok(Value::truth_of(self.terms.signed(truth, is_positive)))
     }
 
-    fn arithmetic(&mut self, id: Id, symbol: &str, left: &Value<'a>, right: &Value<'a>) -> Typed<Value<'a>> {
+    fn arithmetic(
+        &mut self,
+        id: Id,
+        symbol: &str,
+        left: &Value<'a>,
+        right: &Value<'a>,
+    ) -> Typed<Value<'a>> {
         let (left, right) = (left.number(self.terms)?, right.number(self.terms)?);
         number(match symbol {
             "+" => left.add(self.terms, right),
@@ -191,7 +224,13 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn word_arithmetic(&mut self, id: Id, symbol: &str, left: &Value<'a>, right: &Value<'a>) -> Typed<Value<'a>> {
+    fn word_arithmetic(
+        &mut self,
+        id: Id,
+        symbol: &str,
+        left: &Value<'a>,
+        right: &Value<'a>,
+    ) -> Typed<Value<'a>> {
         let (sides, is_signed) = self.words(left, right)?;
         let op = match (symbol, is_signed) {
             ("+", _) => BitsOp::Add,
@@ -210,11 +249,18 @@ impl<'a> Reader<'a> {
     }
 
     /// A shift by the width or more moves all bits out.
-    fn shift(&mut self, id: Id, leftwards: bool, left: &Value<'a>, right: &Value<'a>) -> Typed<Value<'a>> {
+    fn shift(
+        &mut self,
+        id: Id,
+        leftwards: bool,
+        left: &Value<'a>,
+        right: &Value<'a>,
+    ) -> Typed<Value<'a>> {
         let ((term, is_signed), amount) = (left.word(self.terms)?, self.integer(right)?);
         let bits = width(self.terms, term);
         let [zero, most] = [0, bits.into()].map(|bound| Number::constant(self.terms, bound));
-        let (is_negative, is_small) = (amount.less(self.terms, zero), amount.less(self.terms, most));
+        let (is_negative, is_small) =
+            (amount.less(self.terms, zero), amount.less(self.terms, most));
         self.fault(id, "this can shift by a negative amount", is_negative);
         let amount = Number::choose(self.terms, is_small, amount, most).from(self.terms, 0, bits);
         let op = match (leftwards, is_signed) {
@@ -227,7 +273,10 @@ impl<'a> Reader<'a> {
 
     fn call(&mut self, id: Id, name: &str, values: &[Value<'a>]) -> Typed<Value<'a>> {
         let (first, last) = (&values[0], &values[values.len() - 1]);
-        let choose = |reader: &mut Self, condition: Term, then: &Value<'a>, otherwise: &Value<'a>| {
+        let choose = |reader: &mut Self,
+                      condition: Term,
+                      then: &Value<'a>,
+                      otherwise: &Value<'a>| {
             Value::case(reader.terms, &[(condition, then.clone()), (Term::TRUE, otherwise.clone())])
         };
         match name {
@@ -248,7 +297,8 @@ impl<'a> Reader<'a> {
                 let mut sum = Some(Number::constant(self.terms, 0));
                 for value in values {
                     let truth = value.truth(self.terms)?;
-                    sum = sum.and_then(|sum| Number::of_truth(self.terms, truth).add(self.terms, sum));
+                    sum = sum
+                        .and_then(|sum| Number::of_truth(self.terms, truth).add(self.terms, sum));
                 }
                 number(sum)
             }
@@ -262,7 +312,8 @@ impl<'a> Reader<'a> {
                 Ok(word(self.terms.truth_as_bit(truth), false))
             }
             "uwconst" | "swconst" => {
-                let (value, bits) = (first.constant(self.terms)?, word_width(last.constant(self.terms)?)?);
+                let (value, bits) =
+                    (first.constant(self.terms)?, word_width(last.constant(self.terms)?)?);
                 let is_signed = name == "swconst";
                 let spare = value >> (bits - u32::from(is_signed)).min(127);
                 if spare != 0 && !(is_signed && spare == -1) {
@@ -302,18 +353,25 @@ impl<'a> Reader<'a> {
 
     /// An array with a new element at the index that follows it, or without one everywhere.
     fn changed_array(&mut self, id: Id, values: &[Value<'a>]) -> Typed<Value<'a>> {
-        let (array, index, new) = (&values[0], (values.len() == 3).then(|| &values[1]), &values[values.len() - 1]);
+        let (array, index, new) =
+            (&values[0], (values.len() == 3).then(|| &values[1]), &values[values.len() - 1]);
         if let Value::Array(first, elements) = array {
             index.map(|index| self.select(id, array, index)).transpose()?;
-            let (index, mut changed) = (index.map(|index| self.integer(index)).transpose()?, Vec::new());
+            let (index, mut changed) =
+                (index.map(|index| self.integer(index)).transpose()?, Vec::new());
             for (position, old) in (*first..).zip(elements.iter()) {
                 let position = Number::constant(self.terms, position);
                 let is_hit = index.map_or(Term::TRUE, |index| index.equal(self.terms, position));
-                changed.push(Value::case(self.terms, &[(is_hit, new.clone()), (Term::TRUE, old.clone())])?);
+                changed.push(Value::case(
+                    self.terms,
+                    &[(is_hit, new.clone()), (Term::TRUE, old.clone())],
+                )?);
             }
             return Ok(Value::Array(*first, changed.into()));
         }
-        let [(Simple::Word(memory, is_signed), _)] = *array.options() else { return Err("this is no array".into()) };
+        let [(Simple::Word(memory, is_signed), _)] = *array.options() else {
+            return Err("this is no array".into());
+        };
         let (element, _) = new.word(self.terms)?;
         let changed = match index {
             Some(index) => {

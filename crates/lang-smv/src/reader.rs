@@ -62,11 +62,13 @@ pub(crate) struct Reader<'a> {
 
 /// Reads a model. Those of `wanted` that are formulas, or `deadlock-free`, become more properties.
 pub fn read(source: &Source, wanted: &[String], terms: &mut Terms) -> Result<Smv, Diagnostic> {
-    let texts: Vec<Source> = wanted.iter().map(|text| Source::new("--property", text.as_str())).collect();
+    let texts: Vec<Source> =
+        wanted.iter().map(|text| Source::new("--property", text.as_str())).collect();
     let (mut syntax, mut sources, mut asked) = (Syntax::default(), vec![(0, source)], Vec::new());
     Parser::new(source, &mut syntax)?.file()?;
     for (name, text) in wanted.iter().zip(&texts) {
-        let is_formula = name.contains(|letter: char| letter.is_whitespace() || "(=<>!&|".contains(letter))
+        let is_formula = name
+            .contains(|letter: char| letter.is_whitespace() || "(=<>!&|".contains(letter))
             && !name.starts_with("prop {")
             && !std::path::Path::new(name).is_file()
             && !syntax.specifications.iter().any(|own| own.label == *name);
@@ -96,7 +98,12 @@ pub fn read(source: &Source, wanted: &[String], terms: &mut Terms) -> Result<Smv
     let mut properties = reader.properties(&asked)?;
     properties.extend(wanted.iter().find_map(|name| reader.built_in_property(name)));
     let design = reader.design(properties)?;
-    Ok(Smv { design, faults: reader.faults(), well_typed: reader.well_typed(), warnings: reader.formulas.warnings })
+    Ok(Smv {
+        design,
+        faults: reader.faults(),
+        well_typed: reader.well_typed(),
+        warnings: reader.formulas.warnings,
+    })
 }
 
 impl Reader<'_> {
@@ -110,14 +117,20 @@ impl Reader<'_> {
     }
 
     /// Runs `work`, and blames `expression` if it fails.
-    pub fn typed<T>(&mut self, expression: Id, work: impl FnOnce(&mut Terms) -> Typed<T>) -> Read<T> {
+    pub fn typed<T>(
+        &mut self,
+        expression: Id,
+        work: impl FnOnce(&mut Terms) -> Typed<T>,
+    ) -> Read<T> {
         work(self.terms).map_err(|why| self.error(expression, why))
     }
 
     fn faults(&self) -> Vec<Fault> {
         let fault = |(&(expression, message), &condition): (&(Id, &'static str), &Term)| Fault {
             condition,
-            formula: Some(self.source_of(expression)).filter(|&source| source > 0).map(|source| self.sources[source].1.clone()),
+            formula: Some(self.source_of(expression))
+                .filter(|&source| source > 0)
+                .map(|source| self.sources[source].1.clone()),
             offset: self.syntax.expressions[expression].token.span.offset,
             message,
         };
@@ -125,8 +138,12 @@ impl Reader<'_> {
     }
 
     fn well_typed(&mut self) -> Term {
-        let both = self.variables.iter().flat_map(|known| [known.term, known.next].map(|term| (known, term)));
-        let parts: Vec<Term> = both.map(|(known, term)| known.domain.admits(self.terms, term)).collect();
+        let both = self
+            .variables
+            .iter()
+            .flat_map(|known| [known.term, known.next].map(|term| (known, term)));
+        let parts: Vec<Term> =
+            both.map(|(known, term)| known.domain.admits(self.terms, term)).collect();
         self.terms.and(parts)
     }
 }

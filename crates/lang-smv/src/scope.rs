@@ -88,7 +88,9 @@ impl<'a> Reader<'a> {
         for (scope, item) in self.statements.clone() {
             if let &Item::Assign(when, target, value) = item {
                 let entry = self.place(target, scope)?;
-                let entry = entry.ok_or_else(|| self.error(target, "only a variable, with constant subscripts, can be assigned"))?;
+                let entry = entry.ok_or_else(|| {
+                    self.error(target, "only a variable, with constant subscripts, can be assigned")
+                })?;
                 self.assign(entry, Assignment { when, target, value, scope, path: Vec::new() })?;
             }
         }
@@ -96,7 +98,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Enters the module called `name`. `open` has those that are being instantiated.
-    fn enter(&self, name: Token<'a>, count: usize, open: &mut Vec<&'a str>) -> Read<&'a Module<'a>> {
+    fn enter(
+        &self,
+        name: Token<'a>,
+        count: usize,
+        open: &mut Vec<&'a str>,
+    ) -> Read<&'a Module<'a>> {
         let text = name.text;
         let why = match self.syntax.modules.get(text) {
             None => format!("there is no module `{text}`"),
@@ -134,7 +141,9 @@ impl<'a> Reader<'a> {
                 Item::Include(name) => {
                     let module = self.enter(*name, 0, open)?;
                     if self.statements.len() > MAX_ENTRIES {
-                        return Err(self.error_at(*name, format!("the model has over {MAX_ENTRIES} parts")));
+                        return Err(
+                            self.error_at(*name, format!("the model has over {MAX_ENTRIES} parts"))
+                        );
                     }
                     self.statements.push((scope, item));
                     deeper(|| self.fill(scope, &module.items, open))?;
@@ -147,7 +156,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Makes `entry` a thing of this type. `site` is its class, its name and the instance of that.
-    fn create(&mut self, entry: usize, site: (Class, Id, usize), kind: &'a Type<'a>, open: &mut Vec<&'a str>) -> Read<()> {
+    fn create(
+        &mut self,
+        entry: usize,
+        site: (Class, Id, usize),
+        kind: &'a Type<'a>,
+        open: &mut Vec<&'a str>,
+    ) -> Read<()> {
         let (class, target, scope) = site;
         if self.entries.len() > MAX_ENTRIES {
             return Err(self.error(target, format!("the model has over {MAX_ENTRIES} parts")));
@@ -172,7 +187,9 @@ impl<'a> Reader<'a> {
                 }
                 for (name, &argument) in module.parameters.iter().zip(arguments) {
                     if self.children.contains_key(&(entry, Key::Name(name.text))) {
-                        return Err(self.error_at(*name, format!("`{}` is declared twice", name.text)));
+                        return Err(
+                            self.error_at(*name, format!("`{}` is declared twice", name.text))
+                        );
                     }
                     self.add(entry, Key::Name(name.text), Kind::Parameter(argument, scope));
                 }
@@ -184,7 +201,14 @@ impl<'a> Reader<'a> {
                 let term = self.terms.variable(self.entries[entry].name.as_str(), domain.sort());
                 let next = if class == Class::State { self.terms.copy(term, "'") } else { term };
                 self.entries[entry].kind = Kind::Variable(self.variables.len());
-                self.variables.push(Variable { entry, class, domain, term, next, assignments: Vec::new() });
+                self.variables.push(Variable {
+                    entry,
+                    class,
+                    domain,
+                    term,
+                    next,
+                    assignments: Vec::new(),
+                });
             }
         }
         Ok(())
@@ -197,25 +221,38 @@ impl<'a> Reader<'a> {
 
     pub fn bounds(&mut self, low: Id, high: Id, scope: usize) -> Read<(i128, i128)> {
         let (first, last) = (self.constant(low, scope)?, self.constant(high, scope)?);
-        (first <= last).then_some((first, last)).ok_or_else(|| self.error(low, format!("the range {first}..{last} is empty")))
+        (first <= last)
+            .then_some((first, last))
+            .ok_or_else(|| self.error(low, format!("the range {first}..{last} is empty")))
     }
 
     fn word_sort(&mut self, width: Id, scope: usize) -> Read<Sort> {
-        let bits = u32::try_from(self.constant(width, scope)?).ok().filter(|bits| (1..=MAX_WIDTH).contains(bits));
-        bits.map(Sort::Bits).ok_or_else(|| self.error(width, format!("a word has from 1 to {MAX_WIDTH} bits")))
+        let bits = u32::try_from(self.constant(width, scope)?)
+            .ok()
+            .filter(|bits| (1..=MAX_WIDTH).contains(bits));
+        bits.map(Sort::Bits)
+            .ok_or_else(|| self.error(width, format!("a word has from 1 to {MAX_WIDTH} bits")))
     }
 
     pub fn domain(&mut self, kind: &Type<'a>, site: Id, scope: usize) -> Read<Domain<'a>> {
         Ok(match kind {
             Type::Boolean => Domain::Boolean,
-            Type::Range(low, high) => self.bounds(*low, *high, scope).map(|(low, high)| Domain::Range(low, high))?,
-            Type::Word(width, is_signed) => Domain::Word(self.word_sort(*width, scope)?, *is_signed),
+            Type::Range(low, high) => {
+                self.bounds(*low, *high, scope).map(|(low, high)| Domain::Range(low, high))?
+            }
+            Type::Word(width, is_signed) => {
+                Domain::Word(self.word_sort(*width, scope)?, *is_signed)
+            }
             Type::Memory(width, element) => match self.domain(element, site, scope)? {
-                Domain::Word(element, is_signed) => Domain::Word(Sort::array(self.word_sort(*width, scope)?, element), is_signed),
+                Domain::Word(element, is_signed) => {
+                    Domain::Word(Sort::array(self.word_sort(*width, scope)?, element), is_signed)
+                }
                 _ => return Err(self.error(site, "an array that a word indexes must hold words")),
             },
             Type::Enumeration(members) => self.enumeration(members, site, scope)?,
-            Type::Array(..) | Type::Instance { .. } => return Err(self.error(site, "expected a type that is no array or module")),
+            Type::Array(..) | Type::Instance { .. } => {
+                return Err(self.error(site, "expected a type that is no array or module"));
+            }
         })
     }
 
@@ -230,11 +267,17 @@ impl<'a> Reader<'a> {
                 Literal::Integer(self.constant(member, scope)?)
             });
         }
-        let integer = |literal: &Literal<'_>| if let Literal::Integer(value) = *literal { Some(value) } else { None };
+        let integer = |literal: &Literal<'_>| {
+            if let Literal::Integer(value) = *literal { Some(value) } else { None }
+        };
         let (low, count) = (literals.iter().filter_map(integer).min(), literals.len() as i128);
         Ok(match low {
             _ if count == 0 => return Err(self.error(site, "an enumeration needs a value")),
-            Some(low) if (low..low + count).all(|value| literals.contains(&Literal::Integer(value))) => Domain::Range(low, low + count - 1),
+            Some(low)
+                if (low..low + count).all(|value| literals.contains(&Literal::Integer(value))) =>
+            {
+                Domain::Range(low, low + count - 1)
+            }
             _ => Domain::Listed(literals.into_iter().collect()),
         })
     }
@@ -266,22 +309,30 @@ impl<'a> Reader<'a> {
             None => Some(self.add(above, name, Kind::Scope)),
             Some(&entry) => self.behind(entry, target)?,
         };
-        parent.map(|parent| (parent, key)).ok_or_else(|| self.error(written.operands[0], "this is no instance"))
+        parent
+            .map(|parent| (parent, key))
+            .ok_or_else(|| self.error(written.operands[0], "this is no instance"))
     }
 
     fn declare(&mut self, target: Id, scope: usize, kind: Kind) -> Read<usize> {
         let (parent, key) = self.parent(target, scope)?;
         match self.children.get(&(parent, key)) {
-            Some(&entry) => Err(self.error(target, format!("`{}` is declared twice", self.entries[entry].name))),
+            Some(&entry) => {
+                Err(self.error(target, format!("`{}` is declared twice", self.entries[entry].name)))
+            }
             None => Ok(self.add(parent, key, kind)),
         }
     }
 
     /// What `entry` stands for, if it is a parameter that is given a name; or else itself.
     fn behind(&mut self, entry: usize, site: Id) -> Read<Option<usize>> {
-        let Kind::Parameter(argument, scope) = self.entries[entry].kind else { return Ok(Some(entry)) };
+        let Kind::Parameter(argument, scope) = self.entries[entry].kind else {
+            return Ok(Some(entry));
+        };
         if !self.following.insert(entry) {
-            return Err(self.error(site, format!("`{}` is defined by itself", self.entries[entry].name)));
+            return Err(
+                self.error(site, format!("`{}` is defined by itself", self.entries[entry].name))
+            );
         }
         let place = deeper(|| self.place(argument, scope));
         self.following.remove(&entry);
@@ -300,11 +351,16 @@ impl<'a> Reader<'a> {
                 None => return Err(self.error(written.operands[0], "this is no instance")),
             },
             Form::Index => {
-                let Some(parent) = deeper(|| self.place(written.operands[0], scope))? else { return Ok(None) };
-                let (index, _) = self.apart(|reader| reader.value(written.operands[1], At::now(scope)))?;
+                let Some(parent) = deeper(|| self.place(written.operands[0], scope))? else {
+                    return Ok(None);
+                };
+                let (index, _) =
+                    self.apart(|reader| reader.value(written.operands[1], At::now(scope)))?;
                 match (self.entries[parent].kind, index.constant(self.terms)) {
                     (Kind::Scope, Ok(index)) => (parent, Key::Index(index)),
-                    (Kind::Array(low, high), Ok(index)) if (low..=high).contains(&index) => (parent, Key::Index(index)),
+                    (Kind::Array(low, high), Ok(index)) if (low..=high).contains(&index) => {
+                        (parent, Key::Index(index))
+                    }
                     _ => return Ok(None),
                 }
             }
@@ -313,15 +369,22 @@ impl<'a> Reader<'a> {
         let is_symbol = matches!(written.form, Form::Name) && self.symbols.contains(text);
         match self.children.get(&(parent, key)) {
             Some(&entry) if is_symbol && !matches!(self.entries[entry].kind, Kind::Scope) => {
-                Err(self.error(expression, format!("`{text}` is ambiguous: it is also a value of an enumeration")))
+                Err(self.error(
+                    expression,
+                    format!("`{text}` is ambiguous: it is also a value of an enumeration"),
+                ))
             }
             Some(&entry) => self.behind(entry, expression),
             None if is_symbol => Ok(None),
             None if text == "running" => Ok(Some(self.add(parent, key, Kind::Running))),
             None => {
                 let entry = self.add(parent, key, Kind::Scope);
-                let hint = if text.contains('-') { "; a subtraction needs spaces around `-`" } else { "" };
-                Err(self.error(expression, format!("`{}` is not declared{hint}", self.entries[entry].name)))
+                let hint =
+                    if text.contains('-') { "; a subtraction needs spaces around `-`" } else { "" };
+                Err(self.error(
+                    expression,
+                    format!("`{}` is not declared{hint}", self.entries[entry].name),
+                ))
             }
         }
     }
@@ -332,7 +395,10 @@ impl<'a> Reader<'a> {
             Kind::Array(low, high) => {
                 for (position, index) in (low..=high).enumerate() {
                     let path = [&assignment.path[..], &[position]].concat();
-                    self.assign(self.children[&(entry, Key::Index(index))], Assignment { path, ..assignment.clone() })?;
+                    self.assign(
+                        self.children[&(entry, Key::Index(index))],
+                        Assignment { path, ..assignment.clone() },
+                    )?;
                 }
                 return Ok(());
             }

@@ -50,15 +50,22 @@ impl<'a> Reader<'a> {
             }
         }
         for (position, specification) in self.syntax.specifications.iter().enumerate() {
-            let (name, scopes) = (format!("spec{}", position + 1), instances.remove(&position).unwrap_or_default());
+            let (name, scopes) =
+                (format!("spec{}", position + 1), instances.remove(&position).unwrap_or_default());
             if scopes.is_empty() {
-                self.formulas.warnings.push(format!("{name} says nothing: its module has no instance"));
+                self.formulas
+                    .warnings
+                    .push(format!("{name} says nothing: its module has no instance"));
             }
             let claim = self.claim(&name, specification, &scopes)?;
             properties.push(Property { name, label: Some(specification.label.clone()), claim });
         }
         for (name, specification) in asked {
-            properties.push(Property { name: name.clone(), label: None, claim: self.claim(name, specification, &[0])? });
+            properties.push(Property {
+                name: name.clone(),
+                label: None,
+                claim: self.claim(name, specification, &[0])?,
+            });
         }
         Ok(properties)
     }
@@ -68,20 +75,39 @@ impl<'a> Reader<'a> {
         let anything = formula.atom(Term::TRUE);
         let steps = formula.exists_next(anything);
         formula.all_always(steps);
-        (name == DEADLOCK_FREE).then(|| Property { name: name.into(), label: None, claim: Claim::Branching(formula) })
+        (name == DEADLOCK_FREE).then(|| Property {
+            name: name.into(),
+            label: None,
+            claim: Claim::Branching(formula),
+        })
     }
 
     /// The claim that `specification` holds in each of `scopes`.
-    fn claim(&mut self, name: &str, specification: &Specification<'a>, scopes: &[usize]) -> Read<Claim> {
+    fn claim(
+        &mut self,
+        name: &str,
+        specification: &Specification<'a>,
+        scopes: &[usize],
+    ) -> Read<Claim> {
         let Some((logic, formula)) = specification.formula else {
-            return Ok(Claim::Unsupported(format!("quod does not check {}", specification.keyword.text)));
+            return Ok(Claim::Unsupported(format!(
+                "quod does not check {}",
+                specification.keyword.text
+            )));
         };
         self.formulas.logic = Some(logic);
         let (mut whole, effects) = self.apart(|reader| {
             let mut whole = Value::truth_of(Term::TRUE);
             for (position, &scope) in scopes.iter().enumerate() {
-                let context = specification.context.map(|context| reader.place(context, scope)).transpose()?;
-                let part = reader.confined(formula, At::now(context.flatten().unwrap_or(scope)), logic != Logic::Ctl)?;
+                let context = specification
+                    .context
+                    .map(|context| reader.place(context, scope))
+                    .transpose()?;
+                let part = reader.confined(
+                    formula,
+                    At::now(context.flatten().unwrap_or(scope)),
+                    logic != Logic::Ctl,
+                )?;
                 reader.node(&part).map_err(|why| reader.error(formula, why))?;
                 whole = if position == 0 { part } else { reader.both(&whole, &part) };
             }
@@ -92,14 +118,19 @@ impl<'a> Reader<'a> {
         for (scope, item) in self.statements.clone() {
             match (item, logic) {
                 (&Item::Compassion(asked, granted), Logic::Ltl) => {
-                    let [asked, granted] = [self.condition(asked, scope, false)?, self.condition(granted, scope, false)?]
-                        .map(|condition| self.infinitely_often(condition));
+                    let [asked, granted] = [
+                        self.condition(asked, scope, false)?,
+                        self.condition(granted, scope, false)?,
+                    ]
+                    .map(|condition| self.infinitely_often(condition));
                     let premise = self.implies(&asked, &granted);
                     self.assume(&premise);
                 }
                 (Item::Compassion(..), Logic::Ctl) => {
                     self.formulas.nodes.clear();
-                    return Ok(Claim::Unsupported("CTL has no meaning under COMPASSION; write an LTLSPEC".into()));
+                    return Ok(Claim::Unsupported(
+                        "CTL has no meaning under COMPASSION; write an LTLSPEC".into(),
+                    ));
                 }
                 _ => {}
             }
@@ -114,9 +145,7 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(&mut self, name: &str, logic: Logic, formula: Ctl) -> Claim {
-        let is_trivial = |node: &CtlNode| {
-            matches!(*node, CtlNode::ExistsNext(operand) if formula.nodes[operand] == CtlNode::Atom(Term::TRUE))
-        };
+        let is_trivial = |node: &CtlNode| matches!(*node, CtlNode::ExistsNext(operand) if formula.nodes[operand] == CtlNode::Atom(Term::TRUE));
         if logic == Logic::Ctl && formula.nodes.iter().any(is_trivial) {
             self.formulas.warnings.push(format!(
                 "{name}: `EX TRUE` always holds, because only infinite paths count; to find dead ends, use --property {DEADLOCK_FREE}"
@@ -135,7 +164,10 @@ impl<'a> Reader<'a> {
         match (logic, &formula.nodes[..]) {
             (Logic::Invariant, &[CtlNode::Atom(good)]) => Claim::Never(self.terms.not(good)),
             (Logic::Ctl, _) => Claim::Branching(formula),
-            _ => Claim::Temporal(Formula { nodes: formula.nodes.into_iter().map(linear).collect(), observed: Term::TRUE }),
+            _ => Claim::Temporal(Formula {
+                nodes: formula.nodes.into_iter().map(linear).collect(),
+                observed: Term::TRUE,
+            }),
         }
     }
 
@@ -179,18 +211,31 @@ impl<'a> Reader<'a> {
     }
 
     /// Applies a temporal operator, within these first and last steps if it has any.
-    pub fn temporal(&mut self, logic: Logic, name: &str, steps: Option<(usize, usize)>, operands: &[Value<'a>]) -> Typed<Value<'a>> {
+    pub fn temporal(
+        &mut self,
+        logic: Logic,
+        name: &str,
+        steps: Option<(usize, usize)>,
+        operands: &[Value<'a>],
+    ) -> Typed<Value<'a>> {
         if self.formulas.logic != Some(logic) {
-            let (kind, keyword) = if logic == Logic::Ctl { ("CTL", "SPEC") } else { ("LTL", "LTLSPEC") };
+            let (kind, keyword) =
+                if logic == Logic::Ctl { ("CTL", "SPEC") } else { ("LTL", "LTLSPEC") };
             return Err(format!("`{name}` is an operator of {kind}, and belongs in a {keyword}"));
         }
         operands.iter().try_for_each(|operand| self.node(operand).map(drop))?;
         Ok(self.operator(name, steps, operands))
     }
 
-    fn operator(&mut self, name: &str, steps: Option<(usize, usize)>, operands: &[Value<'a>]) -> Value<'a> {
+    fn operator(
+        &mut self,
+        name: &str,
+        steps: Option<(usize, usize)>,
+        operands: &[Value<'a>],
+    ) -> Value<'a> {
         let goal = &operands[operands.len() - 1];
-        let way = &if operands.len() == 2 { operands[0].clone() } else { Value::truth_of(Term::TRUE) };
+        let way =
+            &if operands.len() == 2 { operands[0].clone() } else { Value::truth_of(Term::TRUE) };
         let dual = match (name, steps) {
             ("AX", _) => "EX",
             ("AG", _) => "EF",
@@ -205,13 +250,20 @@ impl<'a> Reader<'a> {
             (_, Some(steps)) => return self.bounded(name, steps, way, goal),
             _ => return self.primitive(name, way, goal),
         };
-        let negated: Vec<Value<'a>> = operands.iter().map(|operand| self.negation(operand)).collect();
+        let negated: Vec<Value<'a>> =
+            operands.iter().map(|operand| self.negation(operand)).collect();
         let opposite = self.operator(dual, steps, &negated);
         self.negation(&opposite)
     }
 
-    /// That `goal` holds at one of these steps, and `way` at those from the first to that one.
-    fn bounded(&mut self, name: &str, (first, last): (usize, usize), way: &Value<'a>, goal: &Value<'a>) -> Value<'a> {
+    /// That `goal` holds at one of these steps, and `way` at all before that one.
+    fn bounded(
+        &mut self,
+        name: &str,
+        (first, last): (usize, usize),
+        way: &Value<'a>,
+        goal: &Value<'a>,
+    ) -> Value<'a> {
         let next = match name {
             "E" | "EBF" => "EX",
             "A" | "ABF" => "AX",
@@ -239,7 +291,8 @@ impl<'a> Reader<'a> {
             return Value::truth_of(if name == "Y" { before } else { since });
         }
         let [way, goal] = [way, goal].map(|operand| self.formula_node(operand));
-        let mut formula = Ctl { nodes: std::mem::take(&mut self.formulas.nodes), paths: Paths::Infinite };
+        let mut formula =
+            Ctl { nodes: std::mem::take(&mut self.formulas.nodes), paths: Paths::Infinite };
         let node = match name {
             "EX" | "X" => formula.exists_next(goal),
             "EG" => formula.exists_always(goal),
@@ -256,7 +309,8 @@ impl<'a> Reader<'a> {
         formula.truth(self.terms).unwrap_or_else(|_| {
             let guess = self.terms.variable("future", Sort::Bool);
             self.choices.push(guess);
-            let is_right = self.connect(Connective::Iff, &Value::truth_of(guess), formula).expect("formulas");
+            let is_right =
+                self.connect(Connective::Iff, &Value::truth_of(guess), formula).expect("formulas");
             let premise = self.operator("G", None, &[is_right]);
             self.assume(&premise);
             guess

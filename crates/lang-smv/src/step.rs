@@ -75,8 +75,11 @@ impl<'a> Steps<'a> {
         let mut parts = self.terms.conjuncts(relation);
         let widest = (0..parts.len()).max_by_key(|&part| self.disjuncts(parts[part]).len());
         let moves = widest.map(|part| self.disjuncts(parts.remove(part))).unwrap_or_default();
-        let keeps = |part: Term| self.update(part).is_some_and(|(place, value)| self.slots[place].term == value);
-        let local = moves.iter().filter(|&&one| self.terms.conjuncts(one).into_iter().any(keeps)).count();
+        let keeps = |part: Term| {
+            self.update(part).is_some_and(|(place, value)| self.slots[place].term == value)
+        };
+        let local =
+            moves.iter().filter(|&&one| self.terms.conjuncts(one).into_iter().any(keeps)).count();
         let assigned = self.slots.iter().flat_map(|slot| &slot.values).map(|&(_, value)| value);
         let shared = self.terms.subterms(parts.iter().copied().chain(assigned)).len();
         if 2 * local <= moves.len() || shared * moves.len() > MAX_COPIES {
@@ -95,15 +98,20 @@ impl<'a> Steps<'a> {
         let mut values: Vec<Option<Term>> = self.slots.iter().map(assigned).collect();
         let mut guard = self.terms.conjuncts(relation);
         guard.retain(|&part| match self.update(part) {
-            Some((place, value)) if values[place].is_none() => values[place].replace(value).is_some(),
+            Some((place, value)) if values[place].is_none() => {
+                values[place].replace(value).is_some()
+            }
             _ => true,
         });
-        let unchecked = |&(slot, value): &(&Slot, &Option<Term>)| slot.values.is_empty() && *value != Some(slot.term);
+        let unchecked = |&(slot, value): &(&Slot, &Option<Term>)| {
+            slot.values.is_empty() && *value != Some(slot.term)
+        };
         guard.extend(self.slots.iter().zip(&values).filter(unchecked).map(|(slot, _)| slot.fits));
         let mut next = self.resolve(&values)?;
         let guard = self.terms.and(guard);
         let guard = next.apply(self.terms, guard);
-        let updates = self.slots.iter().map(|slot| (slot.term, next.get(slot.next).unwrap_or(slot.next)));
+        let updates =
+            self.slots.iter().map(|slot| (slot.term, next.get(slot.next).unwrap_or(slot.next)));
         let updates = updates.filter(|(variable, value)| variable != value).collect();
         Ok(Step { action: Action { label, guard, updates }, next })
     }
@@ -122,7 +130,11 @@ impl<'a> Steps<'a> {
                     continue;
                 } else if !missing.is_empty() {
                     let cycle = pending.iter().rev().filter(|term| open.contains(term));
-                    return Err(cycle.filter_map(|term| self.places.get(term)).next().copied().expect("a cycle has one"));
+                    return Err(cycle
+                        .filter_map(|term| self.places.get(term))
+                        .next()
+                        .copied()
+                        .expect("a cycle has one"));
                 }
                 let known = |below: Term| next.get(below).expect("just resolved");
                 let image = value.map_or_else(|| self.terms.map_arguments(term, known), known);

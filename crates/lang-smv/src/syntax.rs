@@ -69,7 +69,11 @@ pub(crate) enum Type<'a> {
     Array(Id, Id, Box<Self>),
     /// An array whose index is a word of this width.
     Memory(Id, Box<Self>),
-    Instance { module: Token<'a>, arguments: Vec<Id>, is_process: bool },
+    Instance {
+        module: Token<'a>,
+        arguments: Vec<Id>,
+        is_process: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

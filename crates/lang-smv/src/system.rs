@@ -1,5 +1,6 @@
 //! Putting the system together.
 
+use crate::number::{resized, width};
 use crate::reader::Reader;
 use crate::scope::Assignment;
 use crate::step::{Slot, Step, Steps};
@@ -12,13 +13,24 @@ use std::sync::Arc;
 
 impl<'a> Reader<'a> {
     pub fn design(&mut self, properties: Vec<Property>) -> Read<Design> {
-        let (mut design, mut system) = (Design { properties, ..Design::default() }, System::default());
+        let (mut design, mut system) =
+            (Design { properties, ..Design::default() }, System::default());
         let (mut slots, mut relation, mut owners) = (Vec::new(), Vec::new(), Vec::new());
         for position in 0..self.variables.len() {
             let (term, variable) = (self.held(position, false)?, &self.variables[position]);
             let name = self.entries[variable.entry].name.clone();
-            design.notations.extend(notation(&name, &variable.domain).map(|notation| (term, notation)));
-            design.signals.push((name, term));
+            // A term has one notation, so a variable that copies another is shown by a wider one.
+            let (own, mut shown) = (notation(&variable.domain), term);
+            while matches!(self.terms.sort(shown), Sort::Bits(_))
+                && shown != variable.term
+                && (self.terms.is_variable(shown)
+                    || design.notations.get(&shown).is_some_and(|known| *known != own))
+            {
+                let wider = width(self.terms, shown) + 1;
+                shown = resized(self.terms, shown, wider, own == Notation::Signed);
+            }
+            design.notations.insert(shown, own);
+            design.signals.push((name, shown));
             if variable.class == Class::Input {
                 system.inputs.push(variable.term);
             } else if term == variable.term {
@@ -28,11 +40,18 @@ impl<'a> Reader<'a> {
         }
         for (scope, item) in self.statements.clone() {
             match *item {
-                Item::Constraint(When::First, condition) => system.init.push(self.condition(condition, scope, false)?),
-                Item::Constraint(When::Always, condition) => system.constraints.push(self.condition(condition, scope, false)?),
-                Item::Constraint(When::Next, condition) => relation.push(self.condition(condition, scope, true)?),
+                Item::Constraint(When::First, condition) => {
+                    system.init.push(self.condition(condition, scope, false)?)
+                }
+                Item::Constraint(When::Always, condition) => {
+                    system.constraints.push(self.condition(condition, scope, false)?)
+                }
+                Item::Constraint(When::Next, condition) => {
+                    relation.push(self.condition(condition, scope, true)?)
+                }
                 Item::Justice(condition) => {
-                    let (term, effects) = self.apart(|reader| reader.condition(condition, scope, true))?;
+                    let (term, effects) =
+                        self.apart(|reader| reader.condition(condition, scope, true))?;
                     if effects.reads_next {
                         return Err(self.error(condition, "`next` cannot be used here"));
                     }
@@ -45,21 +64,28 @@ impl<'a> Reader<'a> {
         let circular = |reader: &Self, slot: usize, when: When| {
             let variable = &reader.variables[owners[slot]];
             let assignment = variable.assignments.iter().find(|assignment| assignment.when == when);
-            let message = format!("this value of `{}` depends on itself", reader.entries[variable.entry].name);
+            let message = format!(
+                "this value of `{}` depends on itself",
+                reader.entries[variable.entry].name
+            );
             reader.error(assignment.expect("it is assigned").target, message)
         };
         if let Some(slot) = system.cyclic_initial_value(self.terms) {
             return Err(circular(self, slot, When::First));
         }
         let step_inputs = slots.iter().filter(|slot| slot.next != slot.term).map(|slot| slot.next);
-        let unnamed: Vec<Term> = self.selector.into_iter().chain(self.choices.clone()).chain(step_inputs).collect();
+        let unnamed: Vec<Term> =
+            self.selector.into_iter().chain(self.choices.clone()).chain(step_inputs).collect();
         slots.retain(|slot| slot.next != slot.term);
         let frozen = |position: &usize| self.variables[*position].class == Class::Frozen;
         let moving: Vec<usize> = (0..owners.len()).filter(|&slot| !frozen(&owners[slot])).collect();
-        let mut steps = self.steps(slots, relation).map_err(|slot| circular(self, moving[slot], When::Next))?;
+        let mut steps =
+            self.steps(slots, relation).map_err(|slot| circular(self, moving[slot], When::Next))?;
         for &(term, value) in &self.formulas.history {
             system.variables.push(Variable { term, initial: Some(Term::FALSE) });
-            steps.iter_mut().for_each(|step| step.action.updates.push((term, step.next.apply(self.terms, value))));
+            steps.iter_mut().for_each(|step| {
+                step.action.updates.push((term, step.next.apply(self.terms, value)))
+            });
         }
         let inputs: Set<Term> = system.inputs.iter().chain(&unnamed).copied().collect();
         for property in &mut design.properties {
@@ -67,16 +93,26 @@ impl<'a> Reader<'a> {
         }
         system.actions = steps.into_iter().map(|step| step.action).collect();
         let roots = design.properties.iter().flat_map(|property| property.claim.roots());
-        let read: Set<Term> = self.terms.variables(roots.chain(system.roots())).into_iter().collect();
+        let read: Set<Term> =
+            self.terms.variables(roots.chain(system.roots())).into_iter().collect();
         system.inputs.extend(unnamed.into_iter().filter(|input| read.contains(input)));
         Ok(Design { system: system.into(), ..design })
     }
 
     /// Whether `term`, which is of the variable's type, is one of `members`.
-    fn is_member(&mut self, position: usize, term: Term, members: &Choice<'a>, with_first: bool) -> Term {
+    fn is_member(
+        &mut self,
+        position: usize,
+        term: Term,
+        members: &Choice<'a>,
+        with_first: bool,
+    ) -> Term {
         let domain = &self.variables[position].domain;
         let members = if with_first { members.members() } else { members.others.clone() };
-        let found = domain.decode(self.terms, term).among(self.terms, &members).expect("the assignment is well typed");
+        let found = domain
+            .decode(self.terms, term)
+            .among(self.terms, &members)
+            .expect("the assignment is well typed");
         let fits = domain.admits(self.terms, term);
         self.terms.and([fits, found])
     }
@@ -91,14 +127,21 @@ impl<'a> Reader<'a> {
             let Assignment { when, scope, .. } = assignment;
             match (when, allowed.others.is_empty()) {
                 (When::First, true) => initial = Some(value),
-                (When::First, false) => system.init.push(self.is_member(position, term, &allowed, true)),
-                (When::Always, _) => system.constraints.push(self.is_member(position, term, &allowed, true)),
+                (When::First, false) => {
+                    system.init.push(self.is_member(position, term, &allowed, true))
+                }
+                (When::Always, _) => {
+                    system.constraints.push(self.is_member(position, term, &allowed, true))
+                }
                 (When::Next, true) => values.push((self.entries[scope].process, value)),
                 // An input proposes a member, so that the step needs no guard.
                 (When::Next, false) => {
                     let proposed = *choice.get_or_insert_with(|| self.terms.copy(term, "?"));
                     let is_allowed = self.is_member(position, proposed, &allowed, false);
-                    values.push((self.entries[scope].process, self.terms.ite(is_allowed, proposed, value)));
+                    values.push((
+                        self.entries[scope].process,
+                        self.terms.ite(is_allowed, proposed, value),
+                    ));
                 }
             }
         }
@@ -110,10 +153,15 @@ impl<'a> Reader<'a> {
 
     fn steps(&mut self, slots: Vec<Slot>, relation: Vec<Term>) -> Result<Vec<Step>, usize> {
         let relation = self.terms.and(relation);
-        let running: Vec<Term> = (0..self.processes.len()).map(|process| self.is_running(process)).collect();
+        let running: Vec<Term> =
+            (0..self.processes.len()).map(|process| self.is_running(process)).collect();
         let mut steps = Steps::new(self.terms, slots);
         if self.selector.is_none() {
-            let moves = if self.formulas.reads_next { vec![relation] } else { steps.alternatives(relation) };
+            let moves = if self.formulas.reads_next {
+                vec![relation]
+            } else {
+                steps.alternatives(relation)
+            };
             return moves.into_iter().map(|one| steps.step(0, String::new(), one)).collect();
         }
         let step = |(process, (&entry, runs)): (usize, (&usize, Term))| {
@@ -125,12 +173,21 @@ impl<'a> Reader<'a> {
     }
 
     /// Lets a claim that reads inputs or next values speak of the step that is taken.
-    fn bind_to_steps(&mut self, claim: &mut Claim, steps: &mut [Step], system: &System, inputs: &Set<Term>) {
+    fn bind_to_steps(
+        &mut self,
+        claim: &mut Claim,
+        steps: &mut [Step],
+        system: &System,
+        inputs: &Set<Term>,
+    ) {
         match claim {
-            Claim::Never(bad) if self.terms.variables([*bad]).iter().any(|read| inputs.contains(read)) => {
+            Claim::Never(bad)
+                if self.terms.variables([*bad]).iter().any(|read| inputs.contains(read)) =>
+            {
                 let legal = self.terms.and(system.constraints.clone());
                 let way = |step: &mut Step| {
-                    let arrives = Substitution::new(step.action.updates.clone()).apply(self.terms, legal);
+                    let arrives =
+                        Substitution::new(step.action.updates.clone()).apply(self.terms, legal);
                     let fails = step.next.apply(self.terms, *bad);
                     self.terms.and([step.action.guard, arrives, fails])
                 };
@@ -142,8 +199,10 @@ impl<'a> Reader<'a> {
                     let Node::Atom(atom) = node else { continue };
                     let written = *atom;
                     for (process, step) in steps.iter_mut().enumerate() {
-                        let (runs, bound) = (self.is_running(process), step.next.apply(self.terms, written));
-                        *atom = if process == 0 { bound } else { self.terms.ite(runs, bound, *atom) };
+                        let (runs, bound) =
+                            (self.is_running(process), step.next.apply(self.terms, written));
+                        *atom =
+                            if process == 0 { bound } else { self.terms.ite(runs, bound, *atom) };
                     }
                 }
             }
@@ -152,15 +211,18 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn notation(name: &str, domain: &Domain<'_>) -> Option<Notation> {
+fn notation(domain: &Domain<'_>) -> Notation {
     match domain {
-        Domain::Range(low, _) => Some(Notation::Offset(*low)),
+        Domain::Range(low, _) => Notation::Offset(*low),
         Domain::Listed(literals) => {
-            let literals = literals.iter().map(|literal| literal.text()).collect();
-            Some(Notation::Literals(Arc::new(Enumeration { name: name.into(), literals })))
+            let literals: Vec<String> = literals.iter().map(|literal| literal.text()).collect();
+            Notation::Literals(Arc::new(Enumeration {
+                name: format!("{{{}}}", literals.join(", ")),
+                literals,
+            }))
         }
-        Domain::Word(Sort::Bits(_), true) => Some(Notation::Signed),
-        Domain::Word(Sort::Array(_), true) => Some(Notation::array(Notation::Plain, Notation::Signed)),
-        Domain::Boolean | Domain::Word(..) => None,
+        Domain::Word(Sort::Bits(_), true) => Notation::Signed,
+        Domain::Word(Sort::Array(_), true) => Notation::array(Notation::Plain, Notation::Signed),
+        Domain::Boolean | Domain::Word(..) => Notation::Plain,
     }
 }

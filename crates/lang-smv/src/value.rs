@@ -108,7 +108,8 @@ impl<'a> Simple<'a> {
             Self::Word(word, is_signed) => Some((terms.sort(word), is_signed)),
             _ => None,
         };
-        let clash = || format!("{} does not go with {}", self.describe(terms), other.describe(terms));
+        let clash =
+            || format!("{} does not go with {}", self.describe(terms), other.describe(terms));
         (kind(self) == kind(other)).then_some(()).ok_or_else(clash)
     }
 
@@ -117,11 +118,15 @@ impl<'a> Simple<'a> {
         use Simple::*;
         self.suits(terms, other)?;
         Ok(match (self, other) {
-            (Truth(left), Truth(right)) | (Word(left, _), Word(right, _)) => terms.equal(*left, *right),
+            (Truth(left), Truth(right)) | (Word(left, _), Word(right, _)) => {
+                terms.equal(*left, *right)
+            }
             (Symbol(left), Symbol(right)) => (left == right).into(),
             (Number(left), Number(right)) => left.equal(terms, *right),
             (Number(number), Range(low, high)) => number.between(terms, *low, *high),
-            (Listed(left, own), Listed(right, theirs)) if own == theirs => terms.equal(*left, *right),
+            (Listed(left, own), Listed(right, theirs)) if own == theirs => {
+                terms.equal(*left, *right)
+            }
             (Listed(word, literals), Symbol(name)) => {
                 let code = literals.iter().position(|literal| *literal == Literal::Symbol(name));
                 code.map_or(Term::FALSE, |code| has_code(terms, *word, code))
@@ -145,7 +150,9 @@ impl<'a> Simple<'a> {
     /// The same as options, of which none is [`Self::Listed`].
     fn spelled_out(&self, terms: &mut Terms) -> Options<'a> {
         let Self::Listed(word, literals) = self else { return vec![(self.clone(), Term::TRUE)] };
-        let option = |(code, literal): (usize, &Literal<'a>)| (literal.simple(terms), has_code(terms, *word, code));
+        let option = |(code, literal): (usize, &Literal<'a>)| {
+            (literal.simple(terms), has_code(terms, *word, code))
+        };
         literals.iter().enumerate().map(option).collect()
     }
 
@@ -235,7 +242,9 @@ impl<'a> Value<'a> {
     /// The word, and whether it is signed.
     pub fn word(&self, terms: &Terms) -> Typed<(Term, bool)> {
         match self.options() {
-            [(Simple::Word(word, is_signed), _)] if matches!(terms.sort(*word), Sort::Bits(_)) => Ok((*word, *is_signed)),
+            [(Simple::Word(word, is_signed), _)] if matches!(terms.sort(*word), Sort::Bits(_)) => {
+                Ok((*word, *is_signed))
+            }
             _ => self.expected(terms, "a word"),
         }
     }
@@ -248,7 +257,8 @@ impl<'a> Value<'a> {
                     return Err(format!("expected an integer, found {}", simple.describe(terms)));
                 };
                 let applies = terms.and([*applies, has]);
-                whole = Some(whole.map_or(number, |rest| Number::choose(terms, applies, number, rest)));
+                whole =
+                    Some(whole.map_or(number, |rest| Number::choose(terms, applies, number, rest)));
             }
         }
         whole.map_or_else(|| self.expected(terms, "an integer"), Ok)
@@ -282,7 +292,9 @@ impl<'a> Value<'a> {
         if let Self::Array(first, elements) = &branches[0].1 {
             let column = |position: usize| {
                 let element = |(condition, row): &(Term, Self)| match row {
-                    Self::Array(_, row) => same_length(row, elements).map(|()| (*condition, row[position].clone())),
+                    Self::Array(_, row) => {
+                        same_length(row, elements).map(|()| (*condition, row[position].clone()))
+                    }
                     other => other.expected(terms, "an array"),
                 };
                 let column = branches.iter().map(element).collect::<Typed<Vec<_>>>()?;
@@ -314,7 +326,9 @@ impl<'a> Value<'a> {
         });
         match model {
             Simple::Truth(_) => first = vec![(Simple::Truth(select(terms, plain)), Term::TRUE)],
-            Simple::Word(_, is_signed) => first = vec![(Simple::Word(select(terms, plain), is_signed), Term::TRUE)],
+            Simple::Word(_, is_signed) => {
+                first = vec![(Simple::Word(select(terms, plain), is_signed), Term::TRUE)]
+            }
             _ => {}
         }
         Ok(Self::Choice(Choice { first, others }))
@@ -329,14 +343,17 @@ impl<'a> Value<'a> {
             set.others.extend(part.members());
         }
         let mut merged: OrderedMap<Simple<'a>, Vec<Term>> = OrderedMap::default();
-        set.others.into_iter().for_each(|(member, applies)| merged.entry(member).or_default().push(applies));
+        set.others
+            .into_iter()
+            .for_each(|(member, applies)| merged.entry(member).or_default().push(applies));
         set.others = merged.into_iter().map(|(member, ways)| (member, terms.or(ways))).collect();
         Ok(Self::Choice(set))
     }
 }
 
 pub(crate) fn same_length<A, B>(left: &[A], right: &[B]) -> Typed<()> {
-    let clash = || format!("an array of {} elements does not go with one of {}", left.len(), right.len());
+    let clash =
+        || format!("an array of {} elements does not go with one of {}", left.len(), right.len());
     (left.len() == right.len()).then_some(()).ok_or_else(clash)
 }
 
@@ -391,7 +408,9 @@ impl<'a> Domain<'a> {
         self.decode(terms, zero).suits(terms, simple)?;
         Ok(match (self, simple) {
             (_, Simple::Truth(term) | Simple::Word(term, _)) => (*term, Term::FALSE),
-            (Self::Listed(own), Simple::Listed(term, literals)) if own == literals => (*term, Term::FALSE),
+            (Self::Listed(own), Simple::Listed(term, literals)) if own == literals => {
+                (*term, Term::FALSE)
+            }
             (_, Simple::Listed(..)) => {
                 let options = simple.spelled_out(terms);
                 self.encode(terms, &options)?
@@ -401,10 +420,17 @@ impl<'a> Domain<'a> {
                 let fits = number.between(terms, least, greatest);
                 (number.from(terms, *low, width_for(high - low)), terms.not(fits))
             }
-            (Self::Range(low, high), Simple::Range(first, last)) => (zero, (first.low < *low || last.high > *high).into()),
+            (Self::Range(low, high), Simple::Range(first, last)) => {
+                (zero, (first.low < *low || last.high > *high).into())
+            }
             (Self::Listed(literals), Simple::Range(first, last)) => {
                 let own: Set<_> = literals.iter().collect();
-                (zero, (first.low..=last.high).any(|value| !own.contains(&Literal::Integer(value))).into())
+                (
+                    zero,
+                    (first.low..=last.high)
+                        .any(|value| !own.contains(&Literal::Integer(value)))
+                        .into(),
+                )
             }
             (Self::Listed(literals), _) => {
                 let mut codes = Vec::new();

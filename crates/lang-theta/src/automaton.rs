@@ -3,7 +3,7 @@
 
 use quod_base::Set;
 use quod_model::program::{Location, Lowered, Procedure, Program};
-use quod_model::{Claim, Design, Node, Notation, Property};
+use quod_model::{Claim, CtlNode, Design, Node, Notation, Property};
 use quod_term::{Substitution, Term, Terms};
 use std::sync::Arc;
 
@@ -45,7 +45,8 @@ impl Automaton {
             .collect();
         let mut observed = rests.clone();
         observed.extend(self.can_start_bad(properties, terms).then_some(entry));
-        let lowered = self.program.lower(terms, &observed).expect("these languages have no calls");
+        let mut lowered =
+            self.program.lower(terms, &observed).expect("these languages have no calls");
         let (at_rest, anywhere) =
             (terms.or(lowered.at[..rests.len()].to_vec()), terms.or(lowered.at.clone()));
         let mut actual = self.counter_terms(&lowered, rests.len(), terms);
@@ -65,9 +66,16 @@ impl Automaton {
                         }
                     }
                 }
-                _ => {
-                    unreachable!("these languages cannot state one")
+                Claim::Branching(formula) => {
+                    for node in &mut formula.nodes {
+                        if let CtlNode::Atom(atom) = node {
+                            *atom = actual.apply(terms, *atom);
+                        }
+                    }
+                    *formula = formula.skipping(at_rest, terms);
+                    lowered.system.fairness = vec![at_rest];
                 }
+                _ => unreachable!("these languages cannot state one"),
             }
         }
         let (counter, names) = lowered.counter;

@@ -2,6 +2,7 @@
 //! expressions, which any design can be given.
 
 mod automaton;
+mod branching;
 mod cfa;
 mod expression;
 mod float;

@@ -15,7 +15,7 @@ pub(crate) enum Unary {
     Minus,
     Bits(BitsOp),
     Float(FloatOp),
-    /// The letters of the token, each `F`, `G` or `X`.
+    /// The letters of the token, each `A`, `E`, `F`, `G` or `X`.
     Temporal,
 }
 
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
         let text = self.tokens.peek().text;
         let is_temporal = self.dialect == Dialect::Temporal
             && !text.is_empty()
-            && text.chars().all(|letter| "FGX".contains(letter));
+            && text.chars().all(|letter| "AEFGX".contains(letter));
         let found = match text {
             // A name such as `X` is an operator only where an operand follows.
             _ if self.names.has(text) && !(is_temporal && self.starts_operand(1)) => {

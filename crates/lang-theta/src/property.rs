@@ -6,7 +6,7 @@ use quod_base::{Diagnostic, Grammar, Source};
 use quod_model::{Claim, Design, Formula};
 use quod_term::{Term, Terms};
 
-/// Reads an invariant, `prop { ... }`, or an LTL formula over the signals of `design`.
+/// Reads an invariant, `prop { ... }`, or an LTL or CTL formula over the signals of `design`.
 pub fn read(source: &Source, design: &Design, terms: &mut Terms) -> Result<Claim, Diagnostic> {
     let reader = &mut Reader::new(source, terms, Dialect::Temporal)?;
     for (names, term) in &design.signals {
@@ -24,7 +24,19 @@ pub fn read(source: &Source, design: &Design, terms: &mut Terms) -> Result<Claim
         let expression = reader.expression()?;
         let whole = reader.truth(&expression)?;
         reader.node(whole);
-        Claim::Temporal(Formula { nodes: std::mem::take(&mut reader.nodes), observed: Term::TRUE })
+        if reader.quantifiers.is_empty() {
+            Claim::Temporal(Formula {
+                nodes: std::mem::take(&mut reader.nodes),
+                observed: Term::TRUE,
+            })
+        } else {
+            let formula = reader.branching(expression.token)?;
+            if design.system.reads_inputs(reader.terms, formula.atoms().copied()) {
+                return reader
+                    .fail(expression.token, "CTL speaks of states, and cannot read an input");
+            }
+            Claim::Branching(formula)
+        }
     };
     reader.end()?;
     Ok(claim)

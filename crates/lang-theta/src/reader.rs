@@ -1,7 +1,7 @@
 //! What the readers of all the languages share: their state, types and declarations.
 
 use crate::names::{Names, Type, Typed};
-use quod_base::{Diagnostic, Lexicon, OrderedMap, Source, Token, TokenKind, Tokens};
+use quod_base::{Diagnostic, Lexicon, Map, OrderedMap, Source, Token, TokenKind, Tokens};
 use quod_model::{Design, Node, Notation};
 use quod_term::{MAX_WIDTH, Sort, Term, Terms};
 
@@ -39,6 +39,8 @@ pub(crate) struct Reader<'a> {
     pub primed: Option<OrderedMap<Term, Term>>,
     /// The temporal formula so far.
     pub nodes: Vec<Node>,
+    /// The nodes that have a path quantifier, and whether it is `A`.
+    pub quantifiers: Map<usize, bool>,
 }
 
 impl<'a> Reader<'a> {
@@ -53,6 +55,7 @@ impl<'a> Reader<'a> {
             names: Names::default(),
             primed: None,
             nodes: Vec::new(),
+            quantifiers: Map::default(),
         })
     }
 

@@ -121,6 +121,7 @@ impl<'a> Reader<'a> {
         };
         for letter in token.text.chars().rev() {
             truth = match letter {
+                'A' | 'E' => self.quantify(token, truth, letter == 'A').map(|()| truth)?,
                 'F' => self.connect(Connective::Until, Truth::Now(Term::TRUE), truth),
                 'G' => self.connect(Connective::Release, Truth::Now(Term::FALSE), truth),
                 _ => {

@@ -99,6 +99,16 @@ impl<M: Model> Engine<M> for Box<dyn Engine<M> + '_> {
     }
 }
 
+impl<M: Model, E: Engine<M>> Engine<M> for &mut E {
+    fn run(&mut self, model: &M, context: &mut Context) -> Result<Outcome<M>, Stopped> {
+        (**self).run(model, context)
+    }
+
+    fn prepare(&mut self, model: &M, context: &mut Context) -> Result<(), Stopped> {
+        (**self).prepare(model, context)
+    }
+}
+
 /// A translation of models of type `A` into other models.
 pub trait Transform<A: Model> {
     /// The type of the translated model.

@@ -27,6 +27,8 @@ pub enum Format {
     Xsts,
     /// Constrained Horn clauses in SMT-LIB
     Chc,
+    /// SMV, as NuSMV reads it
+    Smv,
 }
 
 /// What a front end made of a file.
@@ -34,6 +36,7 @@ pub(crate) enum Parsed {
     Aiger(Design),
     Btor2(Btor2),
     Sts(Design),
+    Smv(Box<quod_lang_smv::Smv>),
     Clauses(Box<Clauses>),
     Automaton(Box<Automaton>),
     /// The design is empty.
@@ -48,6 +51,7 @@ impl Format {
             Self::Sts => &["system"],
             Self::Cfa => &["cfa", "theta"],
             Self::Xsts => &["xsts"],
+            Self::Smv => &["smv"],
             Self::Chc => &["smt2", "chc"],
         }
     }
@@ -82,7 +86,7 @@ impl Format {
     pub(crate) fn read(
         self,
         sources: &[Source],
-        _reading: &Reading,
+        reading: &Reading,
         terms: &mut Terms,
     ) -> Result<Parsed, Diagnostic> {
         let source = &sources[0];
@@ -90,6 +94,9 @@ impl Format {
             Self::Aiger => quod_lang_aiger::read(source, terms).map(Parsed::Aiger),
             Self::Btor2 => quod_lang_btor2::read(source, terms).map(Parsed::Btor2),
             Self::Sts => quod_lang_theta::read_sts(source, terms).map(Parsed::Sts),
+            Self::Smv => {
+                crate::smv::read(source, &reading.properties, terms).map(Box::new).map(Parsed::Smv)
+            }
             Self::Chc => Clauses::read(source, terms).map(Box::new).map(Parsed::Clauses),
             Self::Cfa => {
                 quod_lang_theta::read_cfa(source, terms).map(Box::new).map(Parsed::Automaton)
@@ -112,6 +119,7 @@ impl Parsed {
             Self::Aiger(design) | Self::Sts(design) | Self::Subject(_, design) => design,
             Self::Automaton(automaton) => &automaton.design,
             Self::Clauses(clauses) => &clauses.design,
+            Self::Smv(model) => &model.design,
             Self::Btor2(model) => &model.design,
         }
     }

@@ -13,6 +13,7 @@
 //! ```
 
 mod answer;
+mod claims;
 mod convert;
 mod format;
 mod goal;
@@ -25,6 +26,7 @@ mod reading;
 pub mod render;
 mod select;
 mod session;
+mod smv;
 mod subject;
 mod task;
 mod witness;

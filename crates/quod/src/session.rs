@@ -83,7 +83,6 @@ impl<'a> Session<'a> {
     }
 
     /// Runs the chosen portfolio on `model`, within the context's budget.
-    #[allow(dead_code)]
     pub fn solve<M: Goal>(&mut self, model: &M) -> Attempted<Solved<M>> {
         solve(model, &mut self.task.context, self.options, self.observer)
     }

@@ -4,9 +4,9 @@ use crate::format::Parsed;
 use crate::select::select;
 use crate::session::Session;
 use crate::subject::Subject;
-use crate::{Answer, Format, Observer, Options, Reading, groups};
+use crate::{Answer, Format, Observer, Options, Reading, claims, groups};
 use quod_base::{Diagnostic, Source};
-use quod_model::{Context, Design, Property};
+use quod_model::{Claim, Context, Design, Property};
 use quod_term::Terms;
 use std::rc::Rc;
 
@@ -79,11 +79,17 @@ impl Task {
     ) -> Result<Vec<Answer>, Diagnostic> {
         let subject = self.subject();
         let mut session = Session::new(self, options, observer);
+        let is_branching = |property: &Property| matches!(property.claim, Claim::Branching(_));
         let checked = match subject {
             Some(subject) => {
                 subject.warnings().iter().for_each(|text| session.observer.warning(text));
                 subject.check(&mut session)
             }
+            None if let Parsed::Smv(model) = &session.task.parsed => {
+                model.warnings.iter().for_each(|text| session.observer.warning(text));
+                claims::check(&mut session)
+            }
+            None if session.task.properties.iter().any(is_branching) => claims::check(&mut session),
             None => groups::check(&mut session),
         };
         let answers = session.answers;

@@ -5,11 +5,8 @@ mod rlive;
 pub use rlive::Rlive;
 
 use quod_base::Stopped;
-use quod_model::{Context, Engine, Liveness, Outcome, Reduced, Safety, Trace};
+use quod_model::{Context, Engine, Liveness, Outcome, Reduced, Safety};
 use quod_transform::count_rounds;
-
-/// A lasso is repeated up to about this many steps, for the rest of the state to come round too.
-const MAX_CLOSING_STEPS: usize = 1 << 12;
 
 /// k-liveness (Claessen and Sörensson, 2012): asks a safety engine, for ever greater `k`, whether a
 /// run can meet the fairness conditions more than `k` times. Its proofs hold for infinite state too.
@@ -63,24 +60,12 @@ impl<E: Engine<Liveness>> Engine<Liveness> for InCone<E> {
             let cone = Liveness { system: system.into(), justice: model.justice.clone() };
             let outcome = self.0.run(&cone, context)?;
             let Outcome::Violated(lasso) = outcome else { return Ok(outcome) };
-            if let Some(lasso) = close(model, lasso, context)? {
+            if let Some(lasso) =
+                lasso.closed_on(&model.system, &context.terms).map_err(Stopped::Failed)?
+            {
                 return Ok(Outcome::Violated(lasso));
             }
         }
         self.0.run(model, context)
     }
-}
-
-fn close(model: &Liveness, mut run: Trace, context: &Context) -> Result<Option<Trace>, Stopped> {
-    let start =
-        run.loop_start.take().ok_or_else(|| Stopped::Failed("the trace has no loop".into()))?;
-    let limit = MAX_CLOSING_STEPS.max(4 * run.steps.len());
-    while run.steps.len() < limit {
-        context.budget.poll()?;
-        run.steps.extend_from_within(start..);
-        if let Some(lasso) = model.lasso_in(&run, &context.terms).map_err(Stopped::Failed)? {
-            return Ok(Some(lasso));
-        }
-    }
-    Ok(None)
 }

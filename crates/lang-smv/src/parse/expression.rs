@@ -13,9 +13,25 @@ pub(crate) const MAX_WIDTH: u32 = 1 << 16;
 
 /// The functions, each with its number of arguments; 0 stands for any number.
 const FUNCTIONS: &[(&str, usize)] = &[
-    ("next", 1), ("abs", 1), ("floor", 1), ("min", 2), ("max", 2), ("count", 0), ("toint", 1),
-    ("bool", 1), ("word1", 1), ("signed", 1), ("unsigned", 1), ("extend", 2), ("resize", 2),
-    ("sizeof", 1), ("uwconst", 2), ("swconst", 2), ("READ", 2), ("WRITE", 3), ("CONSTARRAY", 2),
+    ("next", 1),
+    ("abs", 1),
+    ("floor", 1),
+    ("min", 2),
+    ("max", 2),
+    ("count", 0),
+    ("toint", 1),
+    ("bool", 1),
+    ("word1", 1),
+    ("signed", 1),
+    ("unsigned", 1),
+    ("extend", 2),
+    ("resize", 2),
+    ("sizeof", 1),
+    ("uwconst", 2),
+    ("swconst", 2),
+    ("READ", 2),
+    ("WRITE", 3),
+    ("CONSTARRAY", 2),
     ("typeof", 1),
 ];
 
@@ -85,7 +101,9 @@ impl<'a> Grammar<'a> for Parser<'a, '_> {
                 self.tokens.expect(",")?;
                 (Form::Filled(kind.into()), vec![self.until(")")?])
             }
-            _ if token.kind == TokenKind::Word && following == "(" => (Form::Call, self.arguments(token)?),
+            _ if token.kind == TokenKind::Word && following == "(" => {
+                (Form::Call, self.arguments(token)?)
+            }
             _ if token.kind == TokenKind::Word && token.text != "esac" => (Form::Name, Vec::new()),
             _ if token.kind == TokenKind::Number => {
                 (literal(token.text).map_err(|why| self.tokens.error(token, why))?, Vec::new())
@@ -109,7 +127,11 @@ impl<'a> Grammar<'a> for Parser<'a, '_> {
                 let mut operands = vec![operand, self.expression()?];
                 operands.extend(self.tokens.accept(":").then(|| self.expression()).transpose()?);
                 self.tokens.expect("]")?;
-                self.add(token, if operands.len() == 2 { Form::Index } else { Form::Slice }, operands)
+                self.add(
+                    token,
+                    if operands.len() == 2 { Form::Index } else { Form::Slice },
+                    operands,
+                )
             } else {
                 return Ok(operand);
             };
@@ -142,7 +164,8 @@ impl<'a> Grammar<'a> for Parser<'a, '_> {
         };
         self.tokens.take();
         let inner = (token.text == "?").then(|| self.until(":")).transpose()?;
-        let grouping = if matches!(token.text, "->" | "?") { Grouping::Right } else { Grouping::Left };
+        let grouping =
+            if matches!(token.text, "->" | "?") { Grouping::Right } else { Grouping::Left };
         Ok(Some(((token, form, inner), level, grouping)))
     }
 
@@ -188,8 +211,12 @@ impl<'a> Parser<'a, '_> {
         let bound = |tokens: &mut Tokens<'a>, least: usize| {
             let token = tokens.expect_kind(TokenKind::Number, "a number of steps")?;
             match literal(token.text) {
-                Ok(Form::Integer(steps)) if (least as i128..=MAX_BOUND).contains(&steps) => Ok(steps as usize),
-                _ => Err(tokens.error(token, format!("expected from {least} to {MAX_BOUND} steps"))),
+                Ok(Form::Integer(steps)) if (least as i128..=MAX_BOUND).contains(&steps) => {
+                    Ok(steps as usize)
+                }
+                _ => {
+                    Err(tokens.error(token, format!("expected from {least} to {MAX_BOUND} steps")))
+                }
             }
         };
         let first = bound(&mut self.tokens, 0)?;
@@ -205,7 +232,8 @@ fn literal(text: &str) -> Result<Form<'static>, String> {
         return Ok(Form::Integer(number.into()));
     }
     let malformed = || "expected an integer, or a word such as 0ub4_1010".to_owned();
-    let (head, digits) = text.strip_prefix('0').and_then(|rest| rest.split_once('_')).ok_or_else(malformed)?;
+    let (head, digits) =
+        text.strip_prefix('0').and_then(|rest| rest.split_once('_')).ok_or_else(malformed)?;
     let (is_signed, head) = (head.starts_with('s'), head.strip_prefix(['s', 'u']).unwrap_or(head));
     let (base, width) = head.split_at_checked(1).ok_or_else(malformed)?;
     let radix: u32 = match base {

@@ -31,13 +31,16 @@ impl<'a, 's> Parser<'a, 's> {
         loop {
             self.tokens.expect("MODULE")?;
             let name = self.name()?;
-            let parameters = if self.tokens.accept("(") { self.list(")", Self::name)? } else { Vec::new() };
+            let parameters =
+                if self.tokens.accept("(") { self.list(")", Self::name)? } else { Vec::new() };
             let mut items = Vec::new();
             while self.tokens.peek().kind != TokenKind::End && self.tokens.peek().text != "MODULE" {
                 self.section(&mut items)?;
             }
             if self.syntax.modules.insert(name.text, Module { parameters, items }).is_some() {
-                return Err(self.tokens.error(name, format!("there are two modules `{}`", name.text)));
+                return Err(self
+                    .tokens
+                    .error(name, format!("there are two modules `{}`", name.text)));
             }
             if self.tokens.peek().kind == TokenKind::End {
                 return Ok(());
@@ -51,7 +54,8 @@ impl<'a, 's> Parser<'a, 's> {
         let keyword = self.tokens.peek();
         let logic = logic_of(keyword.text).inspect(|_| self.tokens.position += 1);
         let first = self.syntax.expressions.len();
-        let mut specification = self.specification(keyword, Some(logic.unwrap_or(Logic::Invariant)))?;
+        let mut specification =
+            self.specification(keyword, Some(logic.unwrap_or(Logic::Invariant)))?;
         self.tokens.expect_kind(TokenKind::End, "the end of the formula")?;
         if let (None, Some((guessed, _))) = (logic, &mut specification.formula) {
             for expression in &self.syntax.expressions[first..] {
@@ -165,7 +169,11 @@ impl<'a, 's> Parser<'a, 's> {
         })
     }
 
-    fn specification(&mut self, keyword: Token<'a>, logic: Option<Logic>) -> Read<Specification<'a>> {
+    fn specification(
+        &mut self,
+        keyword: Token<'a>,
+        logic: Option<Logic>,
+    ) -> Read<Specification<'a>> {
         let mut name = None;
         if self.tokens.accept("NAME") {
             let start = self.tokens.position;
@@ -175,7 +183,8 @@ impl<'a, 's> Parser<'a, 's> {
         }
         let start = self.tokens.position;
         self.is_temporal = true;
-        let formula = logic.map(|logic| self.expression().map(|formula| (logic, formula))).transpose()?;
+        let formula =
+            logic.map(|logic| self.expression().map(|formula| (logic, formula))).transpose()?;
         self.is_temporal = false;
         while formula.is_none() && !self.at_section() {
             self.tokens.take();
@@ -225,14 +234,17 @@ impl<'a, 's> Parser<'a, 's> {
                 Type::Array(low, high, self.kind()?.into())
             }
             ("integer" | "real" | "clock", _) if second == ";" => {
-                let message = format!("`{}` is not a finite type; give a range such as 0..255", first.text);
+                let message =
+                    format!("`{}` is not a finite type; give a range such as 0..255", first.text);
                 return Err(self.tokens.error(first, message));
             }
             ("process", _) => {
                 let module = self.name()?;
                 self.instance(module, true)?
             }
-            (name, ";" | "(") if first.kind == TokenKind::Word && !expression::is_function(name) => {
+            (name, ";" | "(")
+                if first.kind == TokenKind::Word && !expression::is_function(name) =>
+            {
                 self.instance(first, false)?
             }
             _ => {
@@ -246,14 +258,17 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn instance(&mut self, module: Token<'a>, is_process: bool) -> Read<Type<'a>> {
-        let arguments = if self.tokens.accept("(") { self.list(")", Self::expression)? } else { Vec::new() };
+        let arguments =
+            if self.tokens.accept("(") { self.list(")", Self::expression)? } else { Vec::new() };
         Ok(Type::Instance { module, arguments, is_process })
     }
 
     fn bounds(&mut self) -> Read<(Id, Id)> {
         let (start, range) = (self.tokens.peek(), self.expression()?);
         match &self.syntax.expressions[range] {
-            Expression { token, operands, .. } if token.text == ".." => Ok((operands[0], operands[1])),
+            Expression { token, operands, .. } if token.text == ".." => {
+                Ok((operands[0], operands[1]))
+            }
             _ => Err(self.tokens.error(start, "expected a type, or a range such as 0..7")),
         }
     }

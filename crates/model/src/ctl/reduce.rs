@@ -46,6 +46,7 @@ impl Simplifier<'_> {
                 }
                 _ => node,
             },
+            ExistsUntil(way, goal) if at(way) == Atom(Term::FALSE) => return goal,
             ExistsNext(operand)
                 if self.paths == Paths::Maximal && at(operand) != Atom(Term::FALSE) =>
             {
@@ -148,5 +149,37 @@ impl Ctl {
         }
         (self.paths == Paths::Infinite && shows[self.root()][0])
             .then_some(Formula { nodes, observed: Term::TRUE })
+    }
+
+    /// The formula that says of a system what this one says of the states at which `seen` holds, if
+    /// all others are skipped. Each path must meet `seen` for ever.
+    #[must_use]
+    pub fn skipping(&self, seen: Term, terms: &mut Terms) -> Self {
+        let (mut formula, mut places) = (Self::new(self.paths), Vec::new());
+        let seen = formula.atom(seen);
+        let skipped = formula.not(seen);
+        let when_seen = |formula: &mut Self, node: usize| {
+            let goal = formula.and(seen, node);
+            formula.exists_until(skipped, goal)
+        };
+        for node in &self.nodes {
+            let node = match node.renumbered(&places) {
+                CtlNode::ExistsNext(operand) => {
+                    CtlNode::ExistsNext(when_seen(&mut formula, operand))
+                }
+                CtlNode::ExistsUntil(way, goal) => {
+                    CtlNode::ExistsUntil(formula.implies(seen, way), formula.and(seen, goal))
+                }
+                CtlNode::ExistsAlways(operand) => {
+                    CtlNode::ExistsAlways(formula.implies(seen, operand))
+                }
+                plain => plain,
+            };
+            places.push(formula.push(node));
+        }
+        let fails = formula.not(formula.root());
+        let fails = when_seen(&mut formula, fails);
+        formula.not(fails);
+        formula.simplified(terms)
     }
 }

@@ -13,19 +13,25 @@ const K_LIVENESS: &str = "k-liveness";
 const RLIVE: &str = "rlive";
 const STABILIZE: &str = "stabilize";
 
-/// A stage for safety, built anew for each product that it is given.
-struct Behind(Stage);
+/// A stage that is built anew for each model that it is given.
+pub(super) struct Behind(pub Stage);
 
 impl Behind {
-    fn build(&self, model: &Safety, terms: &Terms) -> Result<Box<dyn Engine<Safety>>, String> {
+    fn build<M: Goal>(&self, model: &M, terms: &Terms) -> Result<Box<dyn Engine<M>>, String> {
         model.engine(&self.0, terms, &Default::default())
     }
 }
 
-impl Engine<Safety> for Behind {
-    fn run(&mut self, model: &Safety, context: &mut Context) -> Result<Outcome<Safety>, Stopped> {
+impl<M: Goal> Engine<M> for Behind {
+    fn run(&mut self, model: &M, context: &mut Context) -> Result<Outcome<M>, Stopped> {
         self.build(model, &context.terms).map_err(Stopped::Declined)?.run(model, context)
     }
+}
+
+/// Whether `stage` is one for liveness alone.
+pub(super) fn names_a_reduction(stage: &Stage) -> bool {
+    let mut names = stage.transform.iter().chain([&stage.engine]);
+    names.any(|name| [L2S, K_LIVENESS, RLIVE, STABILIZE].contains(&name.as_str()))
 }
 
 /// A safety question with the sorts and operators that the products will have.

@@ -1,6 +1,7 @@
 //! The kinds of question that a portfolio can answer, and the engines that a stage's names stand for.
 
 mod circuit;
+mod claims;
 mod horn;
 mod liveness;
 mod safety;

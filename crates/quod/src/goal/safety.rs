@@ -14,7 +14,7 @@ use quod_transform::{Blast, ForgetArrays, Reverse, Slice, SplitJumps, ToHorn};
 type Boxed = Box<dyn Engine<Safety>>;
 
 const WORD_TRANSFORMS: [&str; 3] = ["reverse", "abstract", "forget-arrays"];
-const ENGINES: &str = "bmc, kind, imc, ic3, pdkind, trl, gsat, cegar, cegar-expl, cegar-pred-bool and cegar-pred-cart";
+const ENGINES: &str = "bmc, bdd, kind, imc, ic3, pdkind, trl, gsat, cegar, cegar-expl, cegar-pred-bool and cegar-pred-cart";
 
 impl Goal for Safety {
     type Cache = circuit::Cache;
@@ -94,7 +94,7 @@ fn word_engine(stage: &Stage) -> Option<Boxed> {
         "cegar-expl" => cegar(Domain::Explicit),
         "cegar-pred-bool" => cegar(Domain::BooleanPredicates),
         "cegar" | "cegar-pred-cart" => cegar(Domain::CartesianPredicates),
-        _ => return None,
+        _ => Box::new(super::claims::symbolic(stage)?),
     })
 }
 

@@ -11,6 +11,8 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("words", include_str!("../../portfolios/words.toml")),
     ("horn", include_str!("../../portfolios/horn.toml")),
     ("horn-bits", include_str!("../../portfolios/horn-bits.toml")),
+    ("claims", include_str!("../../portfolios/claims.toml")),
+    ("claims-safety", include_str!("../../portfolios/claims-safety.toml")),
     ("live-bits", include_str!("../../portfolios/live-bits.toml")),
     ("live-words", include_str!("../../portfolios/live-words.toml")),
 ];

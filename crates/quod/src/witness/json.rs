@@ -4,8 +4,10 @@ use super::Validation;
 use crate::format::Parsed;
 use crate::{Answer, Task, Verdict, Witness};
 use quod_base::{Diagnostic, OrderedMap, Source};
-use quod_check::{Accepted, Checkable, NotAccepted, check_violation};
-use quod_model::{Claim, Invariant, Liveness, Safety, System, Trace};
+use quod_check::{Accepted, Checkable, NotAccepted};
+use quod_model::{
+    Claim, Claims, Evidence, Finding, Findings, Invariant, Liveness, Safety, System, Trace,
+};
 use quod_term::smtlib::{Expressions, Printer, Reader, value_text};
 use quod_term::{Sort, Term, Terms, Value};
 use serde::{Deserialize, Serialize};
@@ -214,6 +216,7 @@ impl Task {
 
     fn check_witness(&mut self, claim: &Claim, witness: &Witness) -> Result<Accepted, NotAccepted> {
         let (system, context) = (self.design().system.clone(), &mut self.context);
+        let found = |evidence| Findings { settled: vec![Finding::new(0, evidence)], survey: None };
         match (claim, witness) {
             (&Claim::Never(bad), Witness::Invariant(proof)) => {
                 Safety { system, bad }.check_proof(proof, context)
@@ -224,8 +227,13 @@ impl Task {
             (Claim::Justice(justice), Witness::Trace(lasso)) => {
                 Liveness { system, justice: justice.clone() }.check_refutation(lasso, context)
             }
-            (Claim::Temporal(formula), Witness::Trace(lasso)) => {
-                check_violation(&system, formula, lasso, &context.terms)
+            (Claim::Temporal(_) | Claim::Branching(_), Witness::Trace(run)) => {
+                Claims { system, claims: vec![claim.clone()] }
+                    .check_proof(&found(Evidence::Refutation(run.clone())), context)
+            }
+            (Claim::Temporal(_) | Claim::Branching(_), Witness::Invariant(proof)) => {
+                Claims { system, claims: vec![claim.clone()] }
+                    .check_proof(&found(Evidence::Invariant(Invariant::clone(proof))), context)
             }
             _ => {
                 Err(NotAccepted::Rejected("this kind of witness cannot prove the property".into()))

@@ -1,0 +1,109 @@
+//! Checking the claims of a design together, so that they share the work on its states.
+
+use crate::portfolio::Solved;
+use crate::session::Session;
+use crate::{Verdict, Witness};
+use quod_engine::Symbolic;
+use quod_model::{Claim, Claims, Evidence, Finding, Outcome, Paths, Survey};
+use quod_term::Term;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// The least time in which dead ends and fair paths are looked for.
+const SURVEY_TIME: Duration = Duration::from_millis(100);
+
+/// Answers every property of the session's design.
+pub(crate) fn check(session: &mut Session<'_>) -> Result<(), String> {
+    let (started, system, mut survey) =
+        (Instant::now(), session.task.design().system.clone(), None);
+    let mut open = Vec::new();
+    for member in 0..session.answers.len() {
+        match session.task.properties[member].claim.clone() {
+            Claim::Unsupported(reason) => session.give_up(member, &reason),
+            claim if claim.bad() == Some(Term::FALSE) => {
+                let answer = &mut session.answers[member];
+                (answer.verdict, answer.trusted) = (Verdict::Holds, vec!["simplification".into()]);
+                answer.notes.push("this is true of every model".into());
+                session.announce(member);
+            }
+            _ => open.push(member),
+        }
+    }
+    while !open.is_empty() {
+        let claims = open.iter().map(|&member| session.task.properties[member].claim.clone());
+        let model = Claims { system: system.clone(), claims: claims.collect() };
+        match session.solve(&model)? {
+            Ok(solved) => {
+                let (Outcome::Holds(found) | Outcome::Violated(found)) = &solved.outcome else {
+                    unreachable!("a portfolio reports that as stopped")
+                };
+                found
+                    .settled
+                    .iter()
+                    .for_each(|finding| settle(session, &open, &model, &solved, finding));
+                survey = survey.or(found.survey.clone());
+                open.retain(|&member| session.answers[member].verdict == Verdict::Unknown);
+            }
+            Err(stopped) => open.drain(..).for_each(|member| session.give_up(member, &stopped)),
+        }
+    }
+    let ranges_over_infinite_paths = |claim: &Claim| match claim {
+        Claim::Branching(formula) => formula.paths == Paths::Infinite,
+        other => matches!(other, Claim::Temporal(_) | Claim::Justice(_)),
+    };
+    if session.task.properties.iter().any(|property| ranges_over_infinite_paths(&property.claim)) {
+        let context = &mut session.task.context;
+        context.budget = session.options.budget.within(SURVEY_TIME.max(started.elapsed() / 5));
+        let survey = survey.or_else(|| Symbolic::survey(&system, context).ok().flatten());
+        context.budget = session.options.budget.clone();
+        let Survey { dead_end, no_fair_path } = survey.unwrap_or_default();
+        if dead_end {
+            session.observer.warning(
+                "a reachable state has no successor; CTL and LTL ignore the runs that end there",
+            );
+        }
+        if no_fair_path {
+            session.observer.warning(
+                "the model has no fair infinite path, so every CTL and LTL formula holds vacuously",
+            );
+        }
+    }
+    Ok(())
+}
+
+/// `members` has the answer for each claim of `model`.
+fn settle(
+    session: &mut Session<'_>,
+    members: &[usize],
+    model: &Claims,
+    solved: &Solved<Claims>,
+    finding: &Finding,
+) {
+    let terms = &mut session.task.context.terms;
+    let (witness, checked, trusted) = match &finding.evidence {
+        Evidence::Invariant(invariant) => {
+            // Each property's invariant includes the others, which its proof may lean on.
+            let mut invariant = invariant.clone();
+            let any = model.safety(&finding.claims, terms).filter(|_| finding.claims.len() > 1);
+            invariant.conjuncts.extend(any.map(|any| terms.not(any.bad)));
+            (Some(Witness::Invariant(Arc::new(invariant))), true, Vec::new())
+        }
+        Evidence::NoFairRun(proof) => {
+            (None, true, [&["ltl".to_owned()], &proof.steps[..]].concat())
+        }
+        Evidence::FixedPoint => (None, false, vec!["bdd".into()]),
+        Evidence::Refutation(run) => (Some(Witness::Trace(run.clone())), true, Vec::new()),
+        Evidence::Explanation(run) => {
+            (Some(Witness::Trace(run.clone())), false, vec!["bdd".into()])
+        }
+    };
+    for &claim in &finding.claims {
+        let answer = &mut session.answers[members[claim]];
+        answer.settle(solved, witness.clone());
+        answer.verdict =
+            if finding.evidence.run().is_some() { Verdict::Violated } else { Verdict::Holds };
+        (answer.checked, answer.trusted) = (checked, trusted.clone());
+        answer.notes.extend(finding.note.clone());
+        session.announce(members[claim]);
+    }
+}

@@ -300,7 +300,9 @@ impl<'a> Reader<'a> {
                     elements[position].clone()
                 }
                 _ => {
-                    return Err(self.error(expression, "expected an array of the variable's length"));
+                    return Err(
+                        self.error(expression, "expected an array of the variable's length")
+                    );
                 }
             };
         }

@@ -37,7 +37,8 @@ impl<'a> Reader<'a> {
                     formula.exists_until(places[way], places[goal])
                 }
                 (_, None) => {
-                    return self.fail(token, "in CTL, every temporal operator needs its `A` or `E`");
+                    return self
+                        .fail(token, "in CTL, every temporal operator needs its `A` or `E`");
                 }
             });
         }

@@ -8,6 +8,7 @@ mod claims;
 mod horn;
 mod liveness;
 mod safety;
+mod search;
 
 pub use liveness::check_violation;
 

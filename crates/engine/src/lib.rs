@@ -3,6 +3,7 @@
 mod abstraction;
 mod bounded;
 mod claims;
+mod explicit;
 mod gsat;
 mod horn;
 mod ic3;
@@ -17,6 +18,7 @@ mod trl;
 pub use abstraction::{Abstract, Cegar, Domain};
 pub use bounded::{Bmc, Induction};
 pub use claims::{AsLiveness, AsSafety};
+pub use explicit::{Explicit, Machines, Saturate};
 pub use gsat::Gsat;
 pub use horn::{Pdr, Simulate, Strengthen};
 pub use ic3::Ic3;

@@ -131,6 +131,53 @@ pub trait StateSpace {
     fn share(&self) -> Option<Box<dyn StateSpace + Send>> {
         None
     }
+
+    /// The same space as a network, if it is one. Word `n` of a state then belongs to process `n`.
+    fn network(&mut self) -> Option<&mut dyn Network> {
+        None
+    }
+}
+
+/// A way for two processes to step together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Link {
+    /// What it is called in the network. Links may share a port.
+    pub port: u32,
+    /// The process that chooses the message.
+    pub sender: u32,
+    /// The other process.
+    pub receiver: u32,
+    /// Whether it is used so seldom that a variable order need not keep its ends close.
+    pub is_rare: bool,
+}
+
+/// Processes with numbered local states, which step alone or in pairs.
+pub trait Network {
+    /// Every pair that may ever step together.
+    fn links(&self) -> Vec<Link>;
+
+    /// Adds the states that `process` can reach from `local` in a step of its own, and tells whether
+    /// those steps are guesses.
+    fn alone(&mut self, process: u32, local: u32, out: &mut Vec<u32>) -> Result<bool, Stopped>;
+
+    /// The message that the sender offers in the state `local`, and its state afterwards.
+    fn sends(&mut self, link: Link, local: u32) -> Result<Option<(u32, u32)>, Stopped>;
+
+    /// Whether the receiver takes messages in the state `local`. It cannot refuse just some.
+    fn listens(&mut self, link: Link, local: u32) -> bool;
+
+    /// Adds the states that the receiver may have after it has taken `message`.
+    fn receives(
+        &mut self,
+        link: Link,
+        local: u32,
+        message: u32,
+        out: &mut Vec<u32>,
+    ) -> Result<(), Stopped>;
+
+    /// Whether this local state is enough for `condition` to hold, or for the network to have ended
+    /// if there is no condition. Neither is so without such a local state.
+    fn shows(&mut self, process: u32, local: u32, condition: Option<usize>) -> bool;
 }
 
 /// A run of a [`StateSpace`].

@@ -29,6 +29,8 @@ pub enum Format {
     Chc,
     /// SMV, as NuSMV reads it
     Smv,
+    /// occam 2.5
+    Occam,
 }
 
 /// What a front end made of a file.
@@ -52,6 +54,7 @@ impl Format {
             Self::Cfa => &["cfa", "theta"],
             Self::Xsts => &["xsts"],
             Self::Smv => &["smv"],
+            Self::Occam => &["occ"],
             Self::Chc => &["smt2", "chc"],
         }
     }
@@ -97,6 +100,7 @@ impl Format {
             Self::Smv => {
                 crate::smv::read(source, &reading.properties, terms).map(Box::new).map(Parsed::Smv)
             }
+            Self::Occam => crate::occam::Occam::read(source, reading).map(Parsed::subject),
             Self::Chc => Clauses::read(source, terms).map(Box::new).map(Parsed::Clauses),
             Self::Cfa => {
                 quod_lang_theta::read_cfa(source, terms).map(Box::new).map(Parsed::Automaton)
@@ -109,7 +113,6 @@ impl Format {
 }
 
 impl Parsed {
-    #[allow(dead_code)]
     pub(crate) fn subject(subject: impl Subject + 'static) -> Self {
         Self::Subject(Rc::new(subject), Design::default())
     }

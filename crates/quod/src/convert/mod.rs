@@ -2,6 +2,7 @@
 
 mod chc;
 mod dot;
+pub(crate) mod network;
 
 use crate::Task;
 use crate::format::Parsed;

@@ -5,6 +5,7 @@ mod claims;
 mod horn;
 mod liveness;
 mod safety;
+mod search;
 
 use crate::Stage;
 use quod_check::Checkable;

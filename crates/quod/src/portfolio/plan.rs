@@ -13,6 +13,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("horn-bits", include_str!("../../portfolios/horn-bits.toml")),
     ("claims", include_str!("../../portfolios/claims.toml")),
     ("claims-safety", include_str!("../../portfolios/claims-safety.toml")),
+    ("processes", include_str!("../../portfolios/processes.toml")),
     ("live-bits", include_str!("../../portfolios/live-bits.toml")),
     ("live-words", include_str!("../../portfolios/live-words.toml")),
 ];

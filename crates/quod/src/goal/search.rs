@@ -1,0 +1,32 @@
+//! Stages for state spaces.
+
+use super::Goal;
+use crate::Stage;
+use quod_engine::{Explicit, Saturate};
+use quod_model::{Engine, Search};
+use quod_term::Terms;
+
+impl Goal for Search {
+    type Cache = ();
+
+    fn portfolio(&self, _: &Terms) -> &'static str {
+        "processes"
+    }
+
+    fn engine(&self, stage: &Stage, _: &Terms, (): &()) -> Result<Box<dyn Engine<Self>>, String> {
+        if let Some(name) = stage.transform.first() {
+            return Err(format!("`{name}` does not apply to a parallel program"));
+        }
+        Ok(match stage.engine.as_str() {
+            name @ ("explicit" | "explicit-full") => {
+                Box::new(Explicit { reduces: name == "explicit", bound: stage.bound })
+            }
+            "saturation" | "gsat" => Box::new(Saturate),
+            name => {
+                return Err(format!(
+                    "there is no engine `{name}` for this model; try explicit, explicit-full and saturation"
+                ));
+            }
+        })
+    }
+}

@@ -127,6 +127,12 @@ pub trait StateSpace {
     /// The default suits a space whose steps all belong to one process.
     fn dependencies(&mut self, _state: &[u32], _process: u32, _out: &mut Vec<u32>) {}
 
+    /// Whether `step`, from `state` to `next`, may change the truth of a condition, there or after
+    /// any steps that are independent of it.
+    fn may_be_noticed(&mut self, _state: &[u32], _step: Move, _next: &[u32]) -> bool {
+        true
+    }
+
     /// A handle on the same states and labels for another thread, if the space can give one.
     fn share(&self) -> Option<Box<dyn StateSpace + Send>> {
         None

@@ -20,6 +20,8 @@ pub(super) enum Reduction {
     /// Also puts off no process for ever: a state must lead to one that is still to be expanded
     /// (Bošnački and Holzmann, 2005).
     KeepingProgress,
+    /// Also leaves out nothing for the sake of a step that a condition may notice.
+    KeepingViews,
 }
 
 /// What a search does at each state.
@@ -153,13 +155,20 @@ impl Work {
             self.chosen.clear();
             self.chosen.extend(0..count as u32);
             if plan.reduction != Reduction::None && count > 1 {
-                self.stubborn.choose(space, &self.state, self.steps.moves(), &mut self.chosen);
+                let minds_views = plan.reduction == Reduction::KeepingViews;
+                self.stubborn.choose(
+                    space,
+                    &self.state,
+                    &self.steps,
+                    minds_views,
+                    &mut self.chosen,
+                );
             }
             let goes_on = self.look_up(source, store, plan);
             if self.chosen.len() == count {
                 continue;
             }
-            if goes_on || plan.reduction != Reduction::KeepingProgress {
+            if goes_on || plan.reduction == Reduction::KeepingEnds {
                 self.is_reduced = true;
             } else {
                 let taken = std::mem::take(&mut self.chosen);

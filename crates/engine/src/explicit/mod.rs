@@ -3,14 +3,19 @@
 mod explore;
 mod network;
 mod paths;
+mod random;
 mod store;
 mod stubborn;
+mod system;
 
 pub use network::{Machines, Saturate};
+pub use random::RandomRuns;
 
 use explore::{Graph, Means, Plan, Reduction, explore};
 use quod_base::Stopped;
 use quod_model::{Context, Engine, Exhausted, Outcome, Question, Route, Search, StateSpace};
+
+const SHORTENING_TIME: std::time::Duration = std::time::Duration::from_millis(30);
 
 /// Breadth-first search of every state that matters.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +52,7 @@ impl Explicit {
         let reduction = match question {
             Question::Deadlock | Question::LosesEnd if self.reduces => Reduction::KeepingEnds,
             Question::ReachesForGood(_) if self.reduces => Reduction::KeepingProgress,
+            Question::Reaches(_) if self.reduces => Reduction::KeepingViews,
             _ => Reduction::None,
         };
         Plan {
@@ -56,6 +62,19 @@ impl Explicit {
             keeps_edges: stops_at.is_none() && question != Question::Deadlock,
         }
     }
+}
+
+/// `route`, or a shortest run to a fault if a small search finds one.
+fn shortened(route: Route, model: &Search, context: &mut Context) -> Outcome<Search> {
+    let whole = context.budget.clone();
+    context.budget = whole
+        .within(whole.remaining().map_or(SHORTENING_TIME, |left| SHORTENING_TIME.min(left / 4)));
+    let shortest = Explicit { reduces: true, bound: None }.run(model, context);
+    context.budget = whole;
+    shortest
+        .ok()
+        .filter(|found| matches!(found, Outcome::Violated(_)))
+        .unwrap_or(Outcome::Violated(route))
 }
 
 /// The fault, if any, that shows only in the whole graph.

@@ -1,6 +1,5 @@
 //! Saturation on a [`Network`]: one level for each process, whose local states are found on the way.
 
-use super::Explicit;
 use quod_base::{Budget, Map, OrderedMap, OrderedSet, Set, Stopped};
 use quod_dd::mdd::{Edge, Forest, Hypergraph, Mode, Relation, Saturation, Step, Vectors, deep};
 use quod_model::{Context, Engine, Exhausted, Link, Network, Outcome, Question, Route, Search};
@@ -9,8 +8,6 @@ use std::rc::Rc;
 use std::time::Duration;
 
 const ORDERING_TIME: Duration = Duration::from_millis(200);
-/// How many states are spent on looking for a shorter run than the one that saturation gives.
-const SHORTENING: usize = 20_000;
 
 /// Pairs of a local state and its successor.
 pub type Moves = OrderedSet<(u32, u32)>;
@@ -379,9 +376,6 @@ impl Engine<Search> for Saturate {
         drop(reached);
         let mut route = Route::through(space, way.iter().map(Vec::as_slice))?;
         route.turning_point = is_lost.then_some(way.len() - 1);
-        Ok(match (Explicit { reduces: true, bound: Some(SHORTENING) }).run(model, context) {
-            Ok(shortest @ Outcome::Violated(_)) => shortest,
-            _ => Outcome::Violated(route),
-        })
+        Ok(super::shortened(route, model, context))
     }
 }

@@ -3,7 +3,7 @@
 //! Exploring only the steps of a set that is closed under dependency keeps every state without
 //! steps, at its distance, and whether one of those stays within reach (Valmari, 2015).
 
-use quod_model::{Move, StateSpace};
+use quod_model::{StateSpace, Successors};
 
 /// What is known about a process in the state at hand.
 #[derive(Clone, Copy, Default)]
@@ -38,10 +38,16 @@ impl Stubborn {
         &mut self,
         space: &mut dyn StateSpace,
         state: &[u32],
-        moves: &[Move],
+        steps: &Successors,
+        minds_views: bool,
         chosen: &mut Vec<u32>,
     ) {
-        moves.iter().for_each(|step| self.member(step.actors[0]).steps += 1);
+        let moves = steps.moves();
+        for (step, next) in steps.iter() {
+            let is_noticed = minds_views && space.may_be_noticed(state, step, next);
+            let member = self.member(step.actors[0]);
+            member.steps = if is_noticed { moves.len() as u32 } else { member.steps + 1 };
+        }
         let mut fewest = moves.len() as u32;
         for step in moves {
             if fewest > 1

@@ -10,7 +10,9 @@ mod formulas;
 mod unfold;
 mod witness;
 
-use first::FlagFirstMoment;
+pub(crate) use first::FlagFirstMoment;
+pub(crate) use witness::formula_of;
+
 use quod_base::{Map, Set, Stopped};
 use quod_dd::mdd::{Edge, Forest, Hypergraph, Mode, Relation, Saturation, Step, Vectors};
 use quod_model::{Context, Engine, Invariant, Outcome, Safety, Through};

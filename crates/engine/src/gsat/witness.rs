@@ -3,7 +3,7 @@
 use super::unfold::{ANY, Unfolding};
 use quod_base::{Map, OrderedMap, Set, Stopped};
 use quod_dd::mdd::{Forest, Vectors, deep};
-use quod_model::{Safety, Step, Trace};
+use quod_model::{Context, Safety, Step, Trace};
 use quod_term::{Substitution, Term, Value};
 
 impl Unfolding<'_> {
@@ -35,28 +35,10 @@ impl Unfolding<'_> {
 
     /// The formula that the state is in `set`.
     pub fn formula(&mut self, forest: &Forest, set: Vectors) -> Result<Term, Stopped> {
-        let terms = &mut self.context.terms;
-        let mut formulas =
-            Map::from_iter([(Vectors::EMPTY, Term::FALSE), (Vectors::UNIT, Term::TRUE)]);
-        for node in forest.nodes_of(&[set]) {
-            self.context.budget.poll()?;
-            let position = forest.level(node) as usize - 1;
-            let (variable, domain) = (self.variables[position], &self.domains[position]);
-            let mut tests: OrderedMap<Term, Vec<Term>> = OrderedMap::default();
-            for edge in forest.edges(node) {
-                let value = if edge.value == ANY { variable } else { domain[edge.value as usize] };
-                tests.entry(formulas[&edge.child]).or_default().push(terms.equal(variable, value));
-            }
-            let all = terms.sort(variable).value_count();
-            let way = |(below, tests): (Term, Vec<Term>)| {
-                let here =
-                    if all == Some(tests.len() as u64) { Term::TRUE } else { terms.or(tests) };
-                terms.and([here, below])
-            };
-            let ways: Vec<Term> = tests.into_iter().map(way).collect();
-            formulas.insert(node, terms.or(ways));
-        }
-        Ok(formulas[&set])
+        formula_of(forest, set, self.context, |position, value| match value {
+            ANY => self.variables[position],
+            _ => self.domains[position][value as usize],
+        })
     }
 
     /// The run that ends in a bad state of `last`. `path` has the actions that lead there, latest
@@ -109,4 +91,34 @@ impl Unfolding<'_> {
             loop_start: None,
         })
     }
+}
+
+/// The formula that the state is in `set`. `term` gives the constant for a value at a position, and
+/// for the value 0, which stands for all, the variable itself.
+pub fn formula_of(
+    forest: &Forest,
+    set: Vectors,
+    context: &mut Context,
+    term: impl Fn(usize, u32) -> Term,
+) -> Result<Term, Stopped> {
+    let terms = &mut context.terms;
+    let mut formulas = Map::from_iter([(Vectors::EMPTY, Term::FALSE), (Vectors::UNIT, Term::TRUE)]);
+    for node in forest.nodes_of(&[set]) {
+        context.budget.poll()?;
+        let position = forest.level(node) as usize - 1;
+        let variable = term(position, ANY);
+        let mut tests: OrderedMap<Term, Vec<Term>> = OrderedMap::default();
+        for edge in forest.edges(node) {
+            let value = term(position, edge.value);
+            tests.entry(formulas[&edge.child]).or_default().push(terms.equal(variable, value));
+        }
+        let all = terms.sort(variable).value_count();
+        let way = |(below, tests): (Term, Vec<Term>)| {
+            let here = if all == Some(tests.len() as u64) { Term::TRUE } else { terms.or(tests) };
+            terms.and([here, below])
+        };
+        let ways: Vec<Term> = tests.into_iter().map(way).collect();
+        formulas.insert(node, terms.or(ways));
+    }
+    Ok(formulas[&set])
 }

@@ -11,7 +11,10 @@ use crate::types::{Field, Type};
 impl<'a> Compiler<'a> {
     pub(super) fn binding(&self, name: &Name) -> Compiled<Binding<'a>> {
         let binding = name.declared.and_then(|declared| self.bindings[declared].clone());
-        binding.ok_or_else(|| name.at.refuse(format!("`{}` is not declared", name.text)))
+        binding.ok_or_else(|| name.at.refuse(match self.files.has_course() {
+            true => format!("`{}` is not declared; if it is from `course`, give that library's source folder with -I", name.text),
+            false => format!("`{}` is not declared", name.text),
+        }))
     }
 
     /// `hint` is the type that the context wants, which only literals heed.

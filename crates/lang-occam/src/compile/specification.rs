@@ -51,6 +51,18 @@ impl<'a> Compiler<'a> {
         Ok(of)
     }
 
+    /// The type of a retyping, whose lengths may be computed.
+    fn shape_of(&mut self, syntax: &'a TypeSyntax, at: At) -> Compiled<Type> {
+        let TypeSyntax::Array(length, element) = syntax else { return self.type_of(syntax, at) };
+        let mut length =
+            length.as_ref().map(|length| self.scalar(length, &Type::INT)).transpose()?;
+        if let Some(own) = length.take() {
+            self.check(own.clone().wide(Operator::GreaterEqual, Formula::ZERO), Fault::Lengths);
+            length = Some(self.fix_offset(own)?);
+        }
+        Ok(Type::Array(length, self.shape_of(element, at)?.into()))
+    }
+
     /// The type of a value whose size is constant.
     pub(super) fn data_type(&mut self, syntax: &'a TypeSyntax, at: At) -> Compiled<Type> {
         let of = self.type_of(syntax, at)?;
@@ -289,7 +301,7 @@ impl<'a> Compiler<'a> {
         let at = actual.at;
         let specifier =
             formal.specifier.as_ref().ok_or_else(|| at.refuse("a retyping needs a type"))?;
-        let (wanted, mut object) = (self.type_of(specifier, at)?, self.expression(actual, None)?);
+        let (wanted, mut object) = (self.shape_of(specifier, at)?, self.expression(actual, None)?);
         if wanted.is_data() != object.of.is_data()
             || wanted.lengths().filter(|own| own.is_none()).count() > 1
         {

@@ -124,7 +124,13 @@ impl Parser<'_> {
         self.position += 1;
         Ok(Some(match mark {
             "MOSTPOS" | "MOSTNEG" => Form::Most(mark == "MOSTPOS", self.type_syntax()?),
-            "SIZE" => Form::Size(self.type_or(Self::operand)?),
+            "SIZE" => {
+                let operand = self.type_or(Self::operand)?;
+                if self.ahead(1).is(")") || self.ahead(1).kind == Kind::Line {
+                    self.direction();
+                }
+                Form::Size(operand)
+            }
             "NOT" => Form::Not(self.operand()?.into()),
             "-" => Form::Negate(Operator::Subtract, self.operand()?.into()),
             "MINUS" => Form::Negate(Operator::Minus, self.operand()?.into()),

@@ -7,6 +7,8 @@ use std::sync::Arc;
 const MAX_FILES: usize = 10_000;
 const PREDEFINED: &str = include_str!("../library/predefined.occ");
 const COURSE: &str = include_str!("../library/course.occ");
+const COURSE_FILES: &str = "#INCLUDE \"consts.inc\"\n#USE \"utils\"\n#USE \"string\"\n\
+    #USE \"demo_cycles\"\n#USE \"demo_nets\"\n#USE \"random\"\n";
 /// What names of compiled libraries end in.
 const COMPILED: [&str; 5] = ["module", "lib", "tce", "tco", "occ"];
 
@@ -61,6 +63,11 @@ impl Files {
         self.0[file as usize].source.name()
     }
 
+    /// Whether the model of the library `course` stands in for its source.
+    pub fn has_course(&self) -> bool {
+        self.0.iter().filter(|file| file.is_built_in).count() > 1
+    }
+
     pub fn is_built_in(&self, at: At) -> bool {
         self.0[at.file as usize].is_built_in
     }
@@ -110,6 +117,10 @@ impl Files {
             }
         }
         if stem == "course" && (is_library || is_module) || name == "consts.inc" {
+            // Its source is in several files.
+            if folders.iter().any(|folder| folder.join("utils.occ").is_file()) && stem == "course" {
+                return Ok((self.add(Source::new("course.module", COURSE_FILES), true), true));
+            }
             return Ok((self.add(Source::new("the course library", COURSE), true), true));
         }
         let names: Vec<String> = candidates.iter().map(|(name, _)| format!("`{name}`")).collect();

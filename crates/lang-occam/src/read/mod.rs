@@ -13,6 +13,9 @@ use quod_base::{Set, Source};
 use std::path::PathBuf;
 
 const MAX_INCLUSION_DEPTH: usize = 32;
+/// What a program may ask about the machine.
+const TARGET: [&str; 3] =
+    ["TARGET.BITS.PER.WORD=32", "TARGET.BYTES.PER.WORD=4", "TARGET.LITTLEENDIAN"];
 const MAX_TOKENS: usize = 5_000_000;
 pub(crate) const ANNOTATIONS: [&str; 3] = ["--#ASSERT", "--#LABEL", "--#CLAIM"];
 /// A line that ends in one of these goes on in the next.
@@ -56,7 +59,7 @@ pub(crate) fn program(
     };
     let predefined = reader.files.add_predefined();
     reader.file(predefined, 0, 0)?;
-    for definition in definitions {
+    for definition in TARGET.into_iter().chain(definitions.iter().map(String::as_str)) {
         let file = reader.files.add(Source::new("-D", definition.replacen('=', " ", 1)), false);
         let tokens = argument(file, false, reader.files)?;
         reader.define(&tokens[..tokens.len() - 1], tokens[0].at)?;
@@ -221,7 +224,7 @@ impl Reader<'_> {
             }
             // None of these changes what a program does. The usage rules hold in spite of
             // `#PRAGMA SHARED`, so a program that needs it is refused where it does.
-            "PRAGMA" | "OPTION" | "COMMENT" | "WARNING" => {}
+            "PRAGMA" | "RELAX" | "OPTION" | "COMMENT" | "WARNING" => {}
             _ => return Err(at.refuse(format!("unknown directive `#{word}`"))),
         }
         Ok(())

@@ -6,6 +6,9 @@ use super::locals::{IDLE, Locals};
 use crate::code::{Cell, Code, Formula, Node, UNSET};
 use quod_base::{Map, Stopped};
 
+/// The observed variables with their values, and whether each label is reached.
+pub(super) type Appearance = (Vec<(u32, Vec<Cell>)>, Vec<bool>);
+
 /// A state as a claim sees it.
 pub(super) struct View<'a> {
     code: &'a Code,
@@ -52,6 +55,19 @@ impl<'a> View<'a> {
             }
         }
         view
+    }
+
+    pub fn appearance(&self) -> Appearance {
+        let mut variables = Vec::from_iter(self.variables.clone());
+        variables.sort();
+        (
+            variables,
+            self.code
+                .labels
+                .iter()
+                .map(|(name, _)| self.observe(&Node::At(name.clone())))
+                .collect(),
+        )
     }
 
     /// The truth of `condition`, unless it needs a variable that has no value.

@@ -1,12 +1,12 @@
 //! The steps of the whole program, put together from tables of its processes' steps.
 
-use super::claim::View;
+use super::claim::{Appearance, View};
 use super::locals::{Cause, IDLE, Locals, Status};
 use super::machine::{Guard, Offer};
 use super::{FAILURE, FALSE_ASSERTION, FIRST_CLAIMED, Purpose, Setting};
 use crate::code::{Address, Cell, Op};
 use crate::syntax::Modality;
-use quod_base::{Budget, Map, Stopped};
+use quod_base::{Budget, Map, OrderedSet, Stopped};
 use quod_model::{Event, Link, Move, Network, StateSpace, StepKind, Successors};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -53,6 +53,8 @@ pub struct Space {
     offers: Vec<Known>,
     follows: Map<(u32, u32, Cause), u32>,
     inputs: Map<(u32, Address), Arc<[u32]>>,
+    appearances: Map<(u32, u32), u32>,
+    seen: OrderedSet<Appearance>,
 }
 
 impl Space {
@@ -63,7 +65,8 @@ impl Space {
     fn sharing(setting: Arc<Setting>, locals: Arc<Mutex<Locals>>) -> Self {
         let (briefs, (offers, follows, inputs)) =
             (vec![Vec::new(); setting.code.processes.len()], Default::default());
-        Self { setting, locals, briefs, offers, follows, inputs }
+        let (appearances, seen) = Default::default();
+        Self { setting, locals, briefs, offers, follows, inputs, appearances, seen }
     }
 
     fn locals(&self) -> MutexGuard<'_, Locals> {
@@ -128,6 +131,18 @@ impl Space {
         briefs.resize(briefs.len().max(local as usize + 1), Brief::Missing);
         briefs[local as usize] = brief;
         Ok(brief)
+    }
+
+    /// A number for all that claims can see of a local state.
+    fn appearance(&mut self, process: u32, local: u32) -> u32 {
+        if let Some(&known) = self.appearances.get(&(process, local)) {
+            return known;
+        }
+        let mut alone = vec![IDLE; process as usize + 1];
+        alone[process as usize] = local;
+        let seen = View::new(&self.setting, &mut self.locals(), &alone).appearance();
+        let number = self.seen.insert_full(seen).0 as u32;
+        *self.appearances.entry((process, local)).or_insert(number)
     }
 
     fn is_external(&self, channel: u32) -> bool {
@@ -442,6 +457,15 @@ impl StateSpace for Space {
             Brief::Running | Brief::Guessing(_) => {}
             Brief::Missing => unreachable!("the state has been expanded"),
         }
+    }
+
+    fn may_be_noticed(&mut self, state: &[u32], step: Move, next: &[u32]) -> bool {
+        let last = self.briefs.len();
+        state.get(last).is_some_and(|&channel| channel != 0 || next[last] != 0)
+            || step.actors.iter().any(|&own| {
+                self.appearance(own, state[own as usize])
+                    != self.appearance(own, next[own as usize])
+            })
     }
 
     fn share(&self) -> Option<Box<dyn StateSpace + Send>> {

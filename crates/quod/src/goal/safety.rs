@@ -4,7 +4,7 @@ use super::{Goal, circuit};
 use crate::Stage;
 use quod_base::Stopped;
 use quod_engine::{
-    Abstract, Bmc, Cegar, Domain, Gsat, Imc, Induction, Pdkind, Pdr, Strengthen, Trl,
+    Abstract, Bmc, Cegar, Domain, Explicit, Gsat, Imc, Induction, Pdkind, Pdr, Strengthen, Trl,
 };
 use quod_model::{Context, Engine, Outcome, Safety, Through};
 use quod_smt::{BitSolver, SolverChoice, has_only};
@@ -14,7 +14,7 @@ use quod_transform::{Blast, ForgetArrays, Reverse, Slice, SplitJumps, ToHorn};
 type Boxed = Box<dyn Engine<Safety>>;
 
 const WORD_TRANSFORMS: [&str; 3] = ["reverse", "abstract", "forget-arrays"];
-const ENGINES: &str = "bmc, bdd, kind, imc, ic3, pdkind, trl, gsat, cegar, cegar-expl, cegar-pred-bool and cegar-pred-cart";
+const ENGINES: &str = "bmc, bdd, kind, imc, ic3, pdkind, trl, gsat, explicit, cegar, cegar-expl, cegar-pred-bool and cegar-pred-cart";
 
 impl Goal for Safety {
     type Cache = circuit::Cache;
@@ -90,6 +90,7 @@ fn word_engine(stage: &Stage) -> Option<Boxed> {
         "imc" => Box::new(Imc { bound: stage.bound }),
         "pdkind" => Box::new(Pdkind),
         "trl" => Box::new(Trl { bound: stage.bound }),
+        "explicit" => Box::new(Explicit { reduces: true, bound: stage.bound }),
         "gsat" => Box::new(Gsat { bound: stage.bound }),
         "cegar-expl" => cegar(Domain::Explicit),
         "cegar-pred-bool" => cegar(Domain::BooleanPredicates),

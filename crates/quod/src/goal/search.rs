@@ -2,7 +2,7 @@
 
 use super::Goal;
 use crate::Stage;
-use quod_engine::{Explicit, Saturate};
+use quod_engine::{Explicit, RandomRuns, Saturate};
 use quod_model::{Engine, Search};
 use quod_term::Terms;
 
@@ -21,10 +21,11 @@ impl Goal for Search {
             name @ ("explicit" | "explicit-full") => {
                 Box::new(Explicit { reduces: name == "explicit", bound: stage.bound })
             }
+            "random" => Box::new(RandomRuns { bound: stage.bound }),
             "saturation" | "gsat" => Box::new(Saturate),
             name => {
                 return Err(format!(
-                    "there is no engine `{name}` for this model; try explicit, explicit-full and saturation"
+                    "there is no engine `{name}` for this model; try explicit, explicit-full, random and saturation"
                 ));
             }
         })

@@ -8,6 +8,7 @@ mod convert;
 mod horn;
 mod layers;
 mod liveness;
+mod occam;
 mod portfolio;
 mod solvers;
 mod theta;

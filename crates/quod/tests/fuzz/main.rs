@@ -5,6 +5,7 @@
 mod explicit;
 mod generate;
 mod horn;
+mod occam;
 mod programs;
 mod run;
 mod words;
@@ -81,4 +82,21 @@ fn saturation_agrees_with_explicit_search() {
             assert!(found.map_or(is_infinite, |found| found == expected), "seed {seed}, {stage}");
         }
     }
+}
+
+/// Only an integer that may have any value may make it give up.
+#[test]
+fn the_explicit_engine_agrees_with_plain_search() {
+    let mut decided = 0;
+    for seed in seeds(300) {
+        let mut context = Context::new(Terms::new());
+        let model =
+            [generate::safety, programs::safety][seed as usize % 2](seed, &mut context.terms);
+        let expected = explicit::is_violated(&model, &mut context.terms);
+        let stage = Stage { engine: "explicit".into(), ..Stage::default() };
+        let found = verdict(&model, &stage, &mut context, seed);
+        assert!(found.map_or(seed % 2 == 1, |found| found == expected), "seed {seed}");
+        decided += u64::from(found.is_some());
+    }
+    assert!(decided > seeds(300).end / 2);
 }

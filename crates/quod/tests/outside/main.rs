@@ -4,4 +4,5 @@
 mod common;
 
 mod solvers;
+mod spin;
 mod yosys;

@@ -4,12 +4,14 @@ mod budget;
 mod diagnostic;
 mod precedence;
 mod tokens;
+mod xml;
 
 pub use budget::{Budget, Stopped};
 pub use diagnostic::{Diagnostic, Source};
 pub use precedence::{Grammar, Grouping};
 pub use rustc_hash::FxBuildHasher as Hasher;
 pub use tokens::{Lexicon, Span, Token, TokenKind, Tokens};
+pub use xml::{Element, Xml};
 
 /// A hash map without a random seed, so that runs repeat.
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;

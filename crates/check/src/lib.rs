@@ -7,10 +7,12 @@ mod certificate;
 mod claims;
 mod horn;
 mod liveness;
+mod net;
 mod safety;
 mod search;
 
 pub use liveness::check_violation;
+pub use net::check_run;
 
 pub use certificate::check_certificate;
 

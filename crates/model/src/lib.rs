@@ -10,6 +10,7 @@ mod formula;
 mod horn;
 mod liveness;
 mod method;
+pub mod net;
 pub mod program;
 mod relation;
 mod search;

@@ -19,6 +19,8 @@ pub enum Format {
     Aiger,
     /// BTOR2
     Btor2,
+    /// Petri nets in PNML
+    Pnml,
     /// Theta's symbolic transition systems
     Sts,
     /// Theta's control-flow automata
@@ -50,6 +52,7 @@ impl Format {
         match self {
             Self::Aiger => &["aig", "aag"],
             Self::Btor2 => &["btor2", "btor"],
+            Self::Pnml => &["pnml"],
             Self::Sts => &["system"],
             Self::Cfa => &["cfa", "theta"],
             Self::Xsts => &["xsts"],
@@ -96,6 +99,7 @@ impl Format {
         match self {
             Self::Aiger => quod_lang_aiger::read(source, terms).map(Parsed::Aiger),
             Self::Btor2 => quod_lang_btor2::read(source, terms).map(Parsed::Btor2),
+            Self::Pnml => crate::nets::Nets::read(source, &reading.properties).map(Parsed::subject),
             Self::Sts => quod_lang_theta::read_sts(source, terms).map(Parsed::Sts),
             Self::Smv => {
                 crate::smv::read(source, &reading.properties, terms).map(Box::new).map(Parsed::Smv)

@@ -21,6 +21,7 @@ mod groups;
 mod horn;
 mod infinite;
 mod occam;
+mod nets;
 mod options;
 mod portfolio;
 mod reading;

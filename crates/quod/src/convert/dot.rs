@@ -7,13 +7,13 @@ use quod_model::{Design, Notation};
 use quod_term::{Term, Terms};
 
 /// `text` in quotes, with nothing in it that DOT would interpret but line breaks.
-fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     let escaped =
         text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n");
     format!("\"{}\"", escaped.replace(char::is_control, " "))
 }
 
-fn graph(lines: Vec<String>) -> String {
+pub(crate) fn graph(lines: Vec<String>) -> String {
     format!(
         "digraph model {{\n{}}}\n",
         lines.iter().map(|line| format!("  {line};\n")).collect::<String>()

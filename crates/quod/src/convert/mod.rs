@@ -3,6 +3,7 @@
 mod chc;
 mod dot;
 pub(crate) mod network;
+pub(crate) mod dot;
 
 use crate::Task;
 use crate::format::Parsed;
@@ -70,9 +71,11 @@ fn clauses(design: Design, context: &mut Context) -> Result<String, String> {
         _ => Err(format!("Horn clauses cannot state the liveness property `{}`", property.name)),
     });
     let bad = context.terms.or(bad.collect::<Result<Vec<_>, _>>()?);
-    let (horn, _) = ToHorn
-        .apply(&Safety { system: design.system, bad }, context)
-        .map_err(|stopped| stopped.to_string())?;
+    clauses_of(&Safety { system: design.system, bad }, context)
+}
+
+pub(crate) fn clauses_of(model: &Safety, context: &mut Context) -> Result<String, String> {
+    let (horn, _) = ToHorn.apply(model, context).map_err(|stopped| stopped.to_string())?;
     Ok(chc::text(&horn, &mut context.terms))
 }
 

@@ -9,6 +9,7 @@ mod worker;
 pub(crate) use attempt::Solved;
 pub use plan::{Portfolio, Schedule, Stage};
 pub use worker::resident_bytes;
+pub(crate) use worker::usable_bytes;
 
 use crate::{Goal, Isolation, Observer, Options};
 use attempt::{Attempt, Failures};

@@ -14,6 +14,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("claims", include_str!("../../portfolios/claims.toml")),
     ("claims-safety", include_str!("../../portfolios/claims-safety.toml")),
     ("processes", include_str!("../../portfolios/processes.toml")),
+    ("nets", include_str!("../../portfolios/nets.toml")),
     ("live-bits", include_str!("../../portfolios/live-bits.toml")),
     ("live-words", include_str!("../../portfolios/live-words.toml")),
 ];
@@ -64,7 +65,7 @@ fn positive<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error
 }
 
 impl Stage {
-    pub(super) fn limit(&self) -> Duration {
+    pub(crate) fn limit(&self) -> Duration {
         self.seconds
             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
             .unwrap_or(Duration::MAX)

@@ -127,6 +127,14 @@ pub fn resident_bytes(process: &str) -> u64 {
     1024 * kilobytes(&format!("/proc/{process}/status"), "VmRSS:")
 }
 
+/// The most memory that this process can hope for: what the machine has free, or its control group.
+pub(crate) fn usable_bytes() -> Option<u64> {
+    let free = Some(1024 * kilobytes("/proc/meminfo", "MemAvailable:")).filter(|&bytes| bytes > 0);
+    let group = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
+    let group = group.and_then(|text| text.trim().parse().ok());
+    free.map(|free| free + resident_bytes("self")).into_iter().chain(group).min()
+}
+
 /// A field of a file under `/proc`; 0 if the process has gone.
 fn kilobytes(path: &str, field: &str) -> u64 {
     let text = std::fs::read_to_string(path).unwrap_or_default();

@@ -31,9 +31,11 @@ pub struct Item {
     /// Later items have greater numbers.
     pub number: usize,
     pub kind: Kind,
+    pub finding: OnceLock<Finding>,
     /// The smallest net for this item alone.
     pub net: OnceLock<Arc<Reduced>>,
-    pub finding: OnceLock<Finding>,
+    /// Whether one of the orders of places has given all markings of that net.
+    pub is_saturated: AtomicBool,
     is_wanted: AtomicBool,
 }
 
@@ -176,8 +178,15 @@ impl Agenda {
     }
 
     fn item(&mut self, kind: Kind) -> Arc<Item> {
-        let (net, finding) = Default::default();
-        let item = Item { number: self.items_made, kind, net, finding, is_wanted: true.into() };
+        let (net, finding, is_saturated) = Default::default();
+        let item = Item {
+            number: self.items_made,
+            kind,
+            net,
+            finding,
+            is_saturated,
+            is_wanted: true.into(),
+        };
         self.items_made += 1;
         self.items.push(Arc::new(item));
         self.items[self.items.len() - 1].clone()

@@ -245,7 +245,13 @@ pub fn solve(
     };
     board.add_slots(plan, None);
     let shared = Shared {
-        nets: Nets { first, questions, reduces: plan.reduces, common: Default::default() },
+        nets: Nets {
+            first,
+            questions,
+            reduces: plan.reduces,
+            common: Default::default(),
+            is_saturated: false.into(),
+        },
         plan,
         board: Mutex::new(board),
         wake: Condvar::new(),

@@ -5,6 +5,7 @@ use crate::reduce::{Aim, Reduced};
 use crate::{Finding, Stage, Value};
 use quod_base::{Budget, Stopped};
 use quod_model::net::{Condition, Firing, Question, Run};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -30,6 +31,8 @@ pub struct Nets<'a> {
     pub questions: &'a [Question],
     pub reduces: bool,
     pub common: OnceLock<Arc<Reduced>>,
+    /// Whether one of the orders of places has given all markings of the common net.
+    pub is_saturated: AtomicBool,
 }
 
 pub struct Turn<'a> {

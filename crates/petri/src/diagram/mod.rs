@@ -190,13 +190,15 @@ impl Job for Saturating {
             let Some(layout) = layouts.get(turn.stage.seed as usize) else { return Ok(()) };
             self.current = Some((net.clone(), Space::new(&net.indexed, layout.clone())));
         }
-        let (net, space) = self.current.as_mut().expect("just made");
-        if space.reached == Vectors::EMPTY && net.is_saturated.load(Relaxed) {
+        let (_, space) = self.current.as_mut().expect("just made");
+        let is_saturated =
+            self.own.as_ref().map_or(&turn.nets.is_saturated, |own| &own.is_saturated);
+        if space.reached == Vectors::EMPTY && is_saturated.load(Relaxed) {
             self.current = None;
             return Ok(());
         }
         space.explore(&turn.budget)?;
-        net.is_saturated.store(true, Relaxed);
+        is_saturated.store(true, Relaxed);
         // With the whole space at hand, a lemma is no help.
         items.retain(|item| !item.is_lemma());
         loop {

@@ -9,7 +9,6 @@ use crate::diagram::Layout;
 use crate::indexed::Indexed;
 use quod_base::Budget;
 use quod_model::net::{Condition, Firing, Net, Sum, Tokens, Transition, merged};
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 /// The most firings of a run that is lifted.
@@ -44,9 +43,8 @@ pub struct Reduced {
     pub indexed: Indexed,
     /// For each place, among how many of the first net its tokens may be spread at will.
     pub widths: Vec<u64>,
-    /// Ways to lay the places out in a diagram, and whether one of them has worked.
+    /// Ways to lay the places out in a diagram.
     pub layouts: OnceLock<Vec<Layout>>,
-    pub is_saturated: AtomicBool,
     origin: Option<Origin>,
 }
 
@@ -82,8 +80,7 @@ impl Reduced {
     }
 
     fn new(widths: Vec<u64>, net: Net, origin: Option<Origin>) -> Arc<Self> {
-        let (layouts, is_saturated) = Default::default();
-        Arc::new(Self { indexed: Indexed::new(net), widths, layouts, is_saturated, origin })
+        Arc::new(Self { indexed: Indexed::new(net), widths, layouts: OnceLock::new(), origin })
     }
 
     /// Whether this is not the first net.

@@ -9,6 +9,7 @@ mod horn;
 mod layers;
 mod liveness;
 mod occam;
+mod nets;
 mod portfolio;
 mod solvers;
 mod theta;

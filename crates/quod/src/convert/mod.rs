@@ -1,9 +1,8 @@
 //! Writing a model in another format.
 
 mod chc;
-mod dot;
-pub(crate) mod network;
 pub(crate) mod dot;
+pub(crate) mod network;
 
 use crate::Task;
 use crate::format::Parsed;

@@ -3,6 +3,7 @@
 mod check;
 mod console;
 mod convert;
+mod switches;
 mod units;
 mod validate;
 mod watchdog;
@@ -40,6 +41,8 @@ enum Command {
     Validate(validate::Arguments),
     /// Write a model in another format
     Convert(convert::Arguments),
+    /// Count the lines of a source tree that build switches compile
+    Switches(Box<switches::Arguments>),
     /// Print a built-in portfolio, or list their names
     Portfolio {
         /// The portfolio's name
@@ -90,6 +93,7 @@ pub fn main() -> ! {
         Command::Check(arguments) => check::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Switches(arguments) => switches::run(&arguments),
         Command::Portfolio { name } => print_portfolio(name.as_deref()),
     };
     exit(result.unwrap_or_else(|error| {

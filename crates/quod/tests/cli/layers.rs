@@ -12,6 +12,7 @@ fn allowed(name: &str) -> Option<&'static [&'static str]> {
         "check" => &["base", "term", "smt", "model"],
         "transform" => &["base", "term", "sat", "smt", "model"],
         "engine" => &["base", "term", "sat", "smt", "dd", "model", "transform"],
+        "switches" => &["base", "sat"],
         "petri" => &["base", "term", "smt", "dd", "model"],
         // Only for the bit-blaster, which writes witness circuits.
         "lang-aiger" => &["base", "term", "sat", "smt", "model"],

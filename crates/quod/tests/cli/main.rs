@@ -12,5 +12,6 @@ mod nets;
 mod occam;
 mod portfolio;
 mod solvers;
+mod switches;
 mod theta;
 mod witnesses;

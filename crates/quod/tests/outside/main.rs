@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod cpp;
 mod solvers;
 mod spin;
 mod yosys;

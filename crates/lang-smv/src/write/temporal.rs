@@ -59,13 +59,17 @@ fn branching(formula: &Ctl, printer: &Printer<'_>) -> Result<String, String> {
     let mut texts: Vec<String> = Vec::new();
     for &node in &formula.nodes {
         let is_true = |operand: usize| formula.nodes[operand] == CtlNode::Atom(Term::TRUE);
+        let opposite = |operand: usize| match formula.nodes[operand] {
+            CtlNode::Not(inner) => texts[inner].clone(),
+            _ => negated(&texts[operand]),
+        };
         texts.push(bounded(match node {
             CtlNode::Atom(atom) => printer.text(atom).into(),
             CtlNode::Not(operand) => match formula.nodes[operand] {
-                CtlNode::ExistsNext(goal) => format!("(AX {})", negated(&texts[goal])),
-                CtlNode::ExistsAlways(goal) => format!("(AF {})", negated(&texts[goal])),
+                CtlNode::ExistsNext(goal) => format!("(AX {})", opposite(goal)),
+                CtlNode::ExistsAlways(goal) => format!("(AF {})", opposite(goal)),
                 CtlNode::ExistsUntil(way, goal) if is_true(way) => {
-                    format!("(AG {})", negated(&texts[goal]))
+                    format!("(AG {})", opposite(goal))
                 }
                 _ => negated(&texts[operand]),
             },

@@ -288,7 +288,7 @@ fn the_smv_export_has_the_same_verdicts() {
             "-o",
             "a.smv",
         ]);
-        assert!(run.status == 0 && scratch.read("a.smv").contains("SPEC AG"), "{run:?}");
+        assert!(run.status == 0 && scratch.read("a.smv").contains("SPEC AG (EF"), "{run:?}");
         let verdicts = results(&scratch, &["a.smv"]);
         let verdicts: Vec<&str> =
             verdicts.split(' ').map(|own| own.split('@').next().unwrap()).collect();

@@ -1,0 +1,347 @@
+//! The functional language. Definitions are evaluated when they are first needed, and calls are
+//! remembered. Arguments are evaluated at once, but their failures count only where they are used.
+
+mod builtin;
+mod operator;
+mod pattern;
+mod types;
+mod value;
+
+pub(crate) use builtin::Builtin;
+pub(crate) use types::Follows;
+pub(crate) use value::{Data, Huge, Value, Values};
+
+use crate::syntax::{Body, Collection, Form, Id, Script, Symbol, deeper};
+use quod_base::{Budget, Map, OrderedSet, Stopped};
+use std::rc::Rc;
+
+/// The most members of a set or a sequence.
+const MAX_MEMBERS: usize = 1 << 22;
+const MAX_DEPTH: usize = 50_000;
+
+/// Why there is no result.
+#[derive(Clone)]
+pub(crate) enum Halt {
+    /// The script is at fault, in this expression if that is known yet.
+    Failure(Option<Id>, Rc<str>),
+    Stopped(Stopped),
+}
+
+pub(crate) type Evaluated<T = Value> = Result<T, Halt>;
+/// The values of variables, the innermost last.
+pub(crate) type Bindings = Vec<(Symbol, Value)>;
+
+impl From<Stopped> for Halt {
+    fn from(stopped: Stopped) -> Self {
+        Self::Stopped(stopped)
+    }
+}
+
+impl Halt {
+    /// Blames `expression`, unless a part of it has been blamed.
+    pub fn at(self, expression: Id) -> Self {
+        if let Self::Failure(None, why) = self { Self::Failure(Some(expression), why) } else { self }
+    }
+}
+
+pub(crate) fn fail<T>(why: impl Into<Rc<str>>) -> Evaluated<T> {
+    Err(Halt::Failure(None, why.into()))
+}
+
+pub(crate) struct Evaluator {
+    pub script: Rc<Script>,
+    pub budget: Budget,
+    values: OrderedSet<Data>,
+    dots: Map<(Value, Value), Value>,
+    /// The results of calls. `None` marks one that is under way.
+    calls: Map<Value, Option<Value>>,
+    /// For a process, a call that gives it.
+    pub names: Map<Value, Value>,
+    types: types::Types,
+    depth: usize,
+    steps: usize,
+}
+
+impl Evaluator {
+    pub fn new(script: Rc<Script>) -> Self {
+        Self {
+            script,
+            budget: Budget::unlimited(),
+            values: Data::first().into_iter().collect(),
+            dots: Map::default(),
+            calls: Map::default(),
+            names: Map::default(),
+            types: types::Types::default(),
+            depth: 0,
+            steps: 0,
+        }
+    }
+
+    #[inline]
+    pub fn poll(&mut self) -> Evaluated<()> {
+        self.steps += 1;
+        if self.steps.is_multiple_of(1 << 12) { Ok(self.budget.poll()?) } else { Ok(()) }
+    }
+
+    /// How much has been done so far.
+    pub fn work(&self) -> usize {
+        self.steps
+    }
+
+    /// The reason for `halt`, with its line.
+    pub fn explain(&self, halt: Halt) -> Stopped {
+        match halt {
+            Halt::Stopped(stopped) => stopped,
+            Halt::Failure(None, why) => Stopped::Declined(why.to_string()),
+            Halt::Failure(Some(expression), why) => {
+                let place = self.script.nodes[expression].place;
+                Stopped::Declined(format!("{}:{}: {why}", self.script.sources[place.file].name(), place.line))
+            }
+        }
+    }
+
+    pub fn expected<T>(&self, wanted: &str, found: Value) -> Evaluated<T> {
+        match self.data(found) {
+            Data::Later(call) => fail(format!("`{}` is defined by itself", self.sketch(*call))),
+            _ => fail(format!("expected {wanted}, found {}", self.sketch(found))),
+        }
+    }
+
+    pub fn truth(&mut self, expression: Id, bindings: &mut Bindings) -> Evaluated<bool> {
+        match self.evaluate(expression, bindings)? {
+            value @ (Value::TRUE | Value::FALSE) => Ok(value == Value::TRUE),
+            other => self.expected("true or false", other).map_err(|halt: Halt| halt.at(expression)),
+        }
+    }
+
+    pub fn integer(&self, value: Value) -> Evaluated<i64> {
+        if let Data::Integer(number) = *self.data(value) { Ok(number) } else { self.expected("an integer", value) }
+    }
+
+    pub fn sequence(&self, value: Value) -> Evaluated<Values> {
+        if let Data::Sequence(members) = self.data(value) { Ok(members.clone()) } else { self.expected("a finite sequence", value) }
+    }
+
+    /// The value of `expression`, or its failure as a value.
+    pub fn lazily(&mut self, expression: Id, bindings: &mut Bindings) -> Evaluated {
+        let length = bindings.len();
+        match self.evaluate(expression, bindings) {
+            Err(Halt::Failure(blamed, why)) => {
+                bindings.truncate(length);
+                Ok(self.make(Data::Failure(blamed.unwrap_or(expression), why)))
+            }
+            other => other,
+        }
+    }
+
+    /// `value`, unless that is a failure.
+    #[inline]
+    pub fn needed(&self, value: Value) -> Evaluated {
+        if let Data::Failure(blamed, why) = self.data(value) { Err(Halt::Failure(Some(*blamed), why.clone())) } else { Ok(value) }
+    }
+
+    pub fn evaluate(&mut self, expression: Id, bindings: &mut Bindings) -> Evaluated {
+        self.poll()?;
+        deeper(|| self.compute(expression, bindings)).map_err(|halt| halt.at(expression))
+    }
+
+    fn all(&mut self, expressions: &[Id], bindings: &mut Bindings) -> Evaluated<Vec<Value>> {
+        expressions.iter().map(|&expression| self.evaluate(expression, bindings)).collect()
+    }
+
+    fn compute(&mut self, expression: Id, bindings: &mut Bindings) -> Evaluated {
+        let script = self.script.clone();
+        let (node, operands) = (&script.nodes[expression], &script.nodes[expression].operands[..]);
+        let data = match node.form {
+            Form::Local(symbol) => return self.needed(look_up(bindings, symbol)),
+            Form::Defined(definition) => {
+                let function = self.make(Data::Function(definition, captured(&node.free, bindings), 0));
+                return self.called_if_complete(function);
+            }
+            Form::Builtin(builtin) => return self.constant(builtin),
+            Form::Tag(tag) => Data::Tag(tag),
+            Form::Integer(number) => Data::Integer(number),
+            Form::Truth(truth) => Data::Truth(truth),
+            Form::Character(letter) => Data::Character(letter),
+            Form::Tuple => Data::Tuple(self.all(operands, bindings)?.into()),
+            Form::Collect(kind, count) => return self.collect(kind, &operands[..count], &operands[count..], bindings),
+            Form::Range(kind) => {
+                let bounds = self.all(operands, bindings)?;
+                return self.range(kind, &bounds);
+            }
+            Form::Apply => {
+                let function = self.evaluate(operands[0], bindings)?;
+                let arguments = operands[1..].iter().map(|&argument| self.lazily(argument, bindings));
+                let arguments = arguments.collect::<Evaluated<Vec<_>>>()?;
+                return self.apply(function, &arguments);
+            }
+            Form::If => {
+                let branch = if self.truth(operands[0], bindings)? { 1 } else { 2 };
+                return self.evaluate(operands[branch], bindings);
+            }
+            Form::Let(_) => return self.evaluate(operands[0], bindings),
+            Form::Operator(operator) => return self.operate(operator, operands, bindings),
+            Form::Process(_) | Form::Replicated(_) => Data::Closure(expression, captured(&node.free, bindings)),
+            _ => unreachable!("resolving has replaced or refused it"),
+        };
+        Ok(self.make(data))
+    }
+
+    /// Calls `visit` for each way to satisfy `statements`, whose generators draw on sequences or on sets.
+    pub fn each(
+        &mut self,
+        statements: &[Id],
+        bindings: &mut Bindings,
+        visit: &mut dyn FnMut(&mut Self, &mut Bindings) -> Evaluated<()>,
+    ) -> Evaluated<()> {
+        let Some((&first, rest)) = statements.split_first() else { return visit(self, bindings) };
+        let node = &self.script.nodes[first];
+        let (Form::Arrow | Form::Colon, &[pattern, source]) = (&node.form, &node.operands[..]) else {
+            return if self.truth(first, bindings)? { deeper(|| self.each(rest, bindings, visit)) } else { Ok(()) };
+        };
+        let collection = self.evaluate(source, bindings)?;
+        let members = match self.data(collection) {
+            Data::Sequence(members) => members.clone(),
+            _ => self.in_order(collection).map_err(|halt| halt.at(source))?,
+        };
+        let length = bindings.len();
+        for &member in members.iter() {
+            self.poll()?;
+            if self.matches(pattern, member, bindings)? {
+                deeper(|| self.each(rest, bindings, visit))?;
+            }
+            bindings.truncate(length);
+        }
+        Ok(())
+    }
+
+    fn collect(&mut self, kind: Collection, heads: &[Id], statements: &[Id], bindings: &mut Bindings) -> Evaluated {
+        let mut members = Vec::new();
+        self.each(statements, bindings, &mut |this, bindings| {
+            for &head in heads {
+                match this.evaluate(head, bindings)? {
+                    start if kind == Collection::Events => members.extend_from_slice(&this.completions(start)?),
+                    member => members.push(member),
+                }
+            }
+            within_limit(members.len())
+        })?;
+        Ok(if kind == Collection::Sequence { self.make(Data::Sequence(members.into())) } else { self.set(members) })
+    }
+
+    fn range(&mut self, kind: Collection, bounds: &[Value]) -> Evaluated {
+        let first = self.integer(bounds[0])?;
+        let last = bounds.get(1).map_or(Ok(i64::MAX), |&last| self.integer(last))?;
+        let fits = within_limit(usize::try_from(last.saturating_sub(first)).unwrap_or(0));
+        let members = |this: &mut Self| Vec::from_iter((first..=last).map(|number| this.make(Data::Integer(number))));
+        Ok(match kind {
+            Collection::Sequence if bounds.len() == 1 => self.make(Data::Counting(first)),
+            Collection::Sequence => {
+                let members = fits.map(|()| members(self))?;
+                self.make(Data::Sequence(members.into()))
+            }
+            _ if fits.is_err() => self.make(Data::Huge(Huge::Integers(first, last))),
+            _ => {
+                let members = members(self);
+                self.set(members)
+            }
+        })
+    }
+
+    fn apply(&mut self, function: Value, arguments: &[Value]) -> Evaluated {
+        let (definition, earlier, groups) = match self.data(function) {
+            Data::Builtin(builtin) => return self.builtin(*builtin, arguments),
+            Data::Function(definition, earlier, groups) => (*definition, earlier, *groups),
+            _ => return self.expected("a function", function),
+        };
+        let known = &self.script.definitions[definition];
+        let Body::Clauses(clauses) = &known.body else { unreachable!("only these have parameters") };
+        let wanted = clauses[0].groups[groups].len();
+        if wanted != arguments.len() {
+            return fail(format!("`{}` takes {wanted} arguments here, not {}", known.name, arguments.len()));
+        }
+        let call = self.make(Data::Function(definition, [earlier, arguments].concat().into(), groups + 1));
+        self.called_if_complete(call)
+    }
+
+    /// The result of `call` if it has all its arguments, or else itself.
+    pub fn called_if_complete(&mut self, call: Value) -> Evaluated {
+        let Data::Function(definition, values, groups) = self.data(call).clone() else { unreachable!("a function") };
+        let body = &self.script.definitions[definition].body;
+        match self.calls.get(&call) {
+            Some(Some(result)) => return Ok(*result),
+            Some(None) if matches!(body, Body::Datatype(_)) => return Ok(self.make(Data::Huge(Huge::Datatype(definition)))),
+            Some(None) => return Ok(self.make(Data::Later(call))),
+            None if matches!(body, Body::Clauses(clauses) if clauses[0].groups.len() > groups) => return Ok(call),
+            // This is no failure of the argument at hand, whose siblings would all go as deep.
+            None if self.depth >= MAX_DEPTH => {
+                let why = format!("calls of `{}` nest more than {MAX_DEPTH} deep", self.script.definitions[definition].name);
+                return Err(Stopped::Declined(why).into());
+            }
+            None => {}
+        }
+        self.calls.insert(call, None);
+        self.depth += 1;
+        let result = self.enter(call, definition, &values);
+        self.depth -= 1;
+        let Ok(result) = result else {
+            self.calls.remove(&call);
+            return result;
+        };
+        self.calls.insert(call, Some(result));
+        if matches!(self.data(result), Data::Closure(..) | Data::Applied(..)) {
+            self.names.entry(result).or_insert(call);
+        }
+        Ok(result)
+    }
+
+    fn enter(&mut self, call: Value, definition: usize, values: &[Value]) -> Evaluated {
+        let script = self.script.clone();
+        let known = &script.definitions[definition];
+        let (outer, arguments) = values.split_at(known.captured.len());
+        let bindings = &mut known.captured.iter().copied().zip(outer.iter().copied()).collect::<Bindings>();
+        match &known.body {
+            Body::Clauses(clauses) => {
+                for clause in clauses {
+                    let mut fits = true;
+                    for (&pattern, &argument) in clause.groups.iter().flatten().zip(arguments) {
+                        fits = fits && self.matches(pattern, argument, bindings)?;
+                    }
+                    if fits {
+                        return self.evaluate(clause.body, bindings);
+                    }
+                    bindings.truncate(outer.len());
+                }
+                fail(format!("no equation fits `{}`", self.sketch(call)))
+            }
+            Body::Pattern(_, value) => self.evaluate(*value, bindings),
+            Body::Part { whole, symbol } => {
+                let Body::Pattern(pattern, _) = script.definitions[*whole].body else { unreachable!("a pattern") };
+                let whole = self.make(Data::Function(*whole, outer.into(), 0));
+                let value = self.called_if_complete(whole)?;
+                if !self.matches(pattern, value, bindings)? {
+                    return Err(Halt::Failure(Some(pattern), format!("{} does not fit this pattern", self.sketch(value)).into()));
+                }
+                Ok(look_up(bindings, *symbol))
+            }
+            Body::Type(parts) => {
+                let parts = self.all(parts, bindings)?;
+                self.union_of_types(&parts)
+            }
+            Body::Datatype(tags) => self.starting_with(tags, Huge::Datatype(definition)),
+            Body::Unsupported(why) => fail(*why),
+        }
+    }
+}
+
+fn look_up(bindings: &Bindings, symbol: Symbol) -> Value {
+    bindings.iter().rev().find(|&&(bound, _)| bound == symbol).expect("a variable is bound").1
+}
+
+fn captured(symbols: &[Symbol], bindings: &Bindings) -> Values {
+    symbols.iter().map(|&symbol| look_up(bindings, symbol)).collect()
+}
+
+fn within_limit(count: usize) -> Evaluated<()> {
+    if count > MAX_MEMBERS { fail(format!("this has more than {MAX_MEMBERS} members")) } else { Ok(()) }
+}

@@ -1,0 +1,209 @@
+//! The syntax tree. Patterns and types are expressions too, and all live in one list.
+
+use crate::evaluate::Builtin;
+use quod_base::{Diagnostic, Source};
+use quod_model::Demand;
+
+pub(crate) type Read<T> = Result<T, Diagnostic>;
+/// The position of an expression in [`Script::nodes`].
+pub(crate) type Id = usize;
+/// A variable that a pattern binds. Each binding has its own number.
+pub(crate) type Symbol = u32;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Place {
+    pub file: usize,
+    pub offset: usize,
+    pub line: usize,
+}
+
+pub(crate) struct Node {
+    pub form: Form,
+    pub operands: Vec<Id>,
+    pub place: Place,
+    /// The variables that it reads and does not bind, in order.
+    pub free: Vec<Symbol>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Collection {
+    Set,
+    Sequence,
+    /// `{| |}`.
+    Events,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Negate,
+    Not,
+    Length,
+    And,
+    Or,
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Modulo,
+    Concatenate,
+    Dot,
+}
+
+/// A way to combine processes. What it needs besides them comes first among the operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Combinator {
+    Prefix,
+    Guard,
+    Sequence,
+    External,
+    Internal,
+    Interleave,
+    Interrupt,
+    Timeout,
+    Hide,
+    /// With a set of pairs.
+    Rename,
+    /// With a set of events.
+    Shared,
+    Exception,
+    SharedChoice,
+    SharedInterrupt,
+    /// With two sets of events; with one if it is replicated.
+    Alphabetised,
+    /// With a set of pairs.
+    Linked,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// Becomes one of the next six when names are resolved.
+    Name(Box<str>),
+    Local(Symbol),
+    Defined(usize),
+    Tag(usize),
+    Builtin(Builtin),
+    Bind(Symbol),
+    Wildcard,
+    Integer(i64),
+    Truth(bool),
+    Character(char),
+    Tuple,
+    /// This many members, and then generators and conditions.
+    Collect(Collection, usize),
+    /// With one bound or two.
+    Range(Collection),
+    Apply,
+    If,
+    /// The body, under these definitions.
+    Let(Vec<usize>),
+    Lambda(usize),
+    Operator(Operator),
+    /// `<-` or `<->`.
+    Arrow,
+    Colon,
+    /// `@@`.
+    Both,
+    /// `?`, or `$` if the process chooses.
+    Input { chooses: bool },
+    Output,
+    Process(Combinator),
+    /// What the combinator needs, the body, and then generators and conditions.
+    Replicated(Combinator),
+}
+
+pub(crate) struct Clause {
+    /// The patterns of each pair of parentheses.
+    pub groups: Vec<Vec<Id>>,
+    pub body: Id,
+}
+
+pub(crate) enum Body {
+    Clauses(Vec<Clause>),
+    /// A pattern and its value. It has no name of its own, but its variables are [`Self::Part`]s.
+    Pattern(Id, Id),
+    Part { whole: usize, symbol: Symbol },
+    /// The union of these types.
+    Type(Vec<Id>),
+    /// The values that start with these tags.
+    Datatype(Vec<usize>),
+    /// It cannot be evaluated, for this reason.
+    Unsupported(&'static str),
+}
+
+pub(crate) struct Definition {
+    pub name: Box<str>,
+    pub place: Place,
+    pub body: Body,
+    /// The variables around it that it reads.
+    pub captured: Vec<Symbol>,
+}
+
+/// A channel, or a constructor of a datatype.
+pub(crate) struct Tag {
+    pub name: Box<str>,
+    pub place: Place,
+    pub fields: Vec<Id>,
+    /// `None` for a channel.
+    pub datatype: Option<usize>,
+}
+
+/// What an assertion says of its subject.
+#[derive(Clone)]
+pub(crate) enum Claim {
+    Truth,
+    Behaves { specification: Option<Id>, demand: Demand, sees_divergence: bool },
+    Unsupported(String),
+}
+
+pub(crate) struct Assertion {
+    pub text: String,
+    pub place: Place,
+    pub subject: Id,
+    pub claim: Claim,
+    pub is_negated: bool,
+    /// The events that must wait for internal steps.
+    pub slow: Option<Id>,
+}
+
+/// A script with the files that it includes.
+#[derive(Default)]
+pub struct Script {
+    pub(crate) sources: Vec<Source>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) definitions: Vec<Definition>,
+    /// The definitions outside every `let`.
+    pub(crate) globals: Vec<usize>,
+    pub(crate) tags: Vec<Tag>,
+    pub(crate) assertions: Vec<Assertion>,
+    /// Expressions that were given apart from the file.
+    pub(crate) extras: Vec<Id>,
+}
+
+impl Script {
+    pub(crate) fn error(&self, place: Place, message: impl Into<String>) -> Diagnostic {
+        self.sources[place.file].error(place.offset, message)
+    }
+
+    /// The operands of a chain of `form`, or else just `node`.
+    pub(crate) fn chain(&self, node: Id, form: &Form) -> Vec<Id> {
+        let (mut pending, mut parts) = (vec![node], Vec::new());
+        while let Some(node) = pending.pop() {
+            match &self.nodes[node] {
+                Node { form: own, operands, .. } if own == form => pending.extend(operands.iter().rev()),
+                _ => parts.push(node),
+            }
+        }
+        parts
+    }
+}
+
+/// Runs `work` with enough stack.
+pub(crate) fn deeper<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(1 << 17, 1 << 22, work)
+}

@@ -33,6 +33,11 @@ pub trait Grammar<'a> {
     /// Takes a prefix operator, if one comes next, and gives its level.
     fn prefix(&mut self) -> Result<Option<(Self::Operator, u8)>, Diagnostic>;
 
+    /// Whether `(` always just groups. If not, it is left to [`Self::atom`], and its depth is limited.
+    fn groups_with_parentheses(&self) -> bool {
+        true
+    }
+
     /// Takes a name or a literal.
     fn atom(&mut self) -> Result<Self::Value, Diagnostic>;
 
@@ -62,7 +67,7 @@ pub trait Grammar<'a> {
         self.tokens().descend()?;
         let mut stack = Vec::new();
         loop {
-            if self.tokens().accept("(") {
+            if self.groups_with_parentheses() && self.tokens().accept("(") {
                 stack.push(Waiting::Parenthesis);
                 continue;
             }

@@ -156,6 +156,20 @@ impl<'a> Tokens<'a> {
         Ok(self.take())
     }
 
+    /// The tokens that were taken from `start` on, on one line that is cut after `length`.
+    pub fn text_since(&self, start: usize, length: usize) -> String {
+        let (mut text, mut reached) = (String::new(), usize::MAX);
+        for token in self.tokens.iter().take(self.position).skip(start) {
+            if text.len() >= length {
+                return text + " ...";
+            }
+            text.extend((token.span.offset > reached).then_some(' '));
+            text += token.text;
+            reached = token.span.offset + token.text.len();
+        }
+        text
+    }
+
     /// The message that `what` should come next.
     pub fn expected(&self, what: &str) -> Diagnostic {
         let found = self.peek();

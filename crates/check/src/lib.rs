@@ -8,11 +8,13 @@ mod claims;
 mod horn;
 mod liveness;
 mod net;
+mod refinement;
 mod safety;
 mod search;
 
 pub use liveness::check_violation;
 pub use net::check_run;
+pub use refinement::breaching_path;
 
 pub use certificate::check_certificate;
 

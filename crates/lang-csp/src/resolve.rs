@@ -83,13 +83,23 @@ impl Resolver<'_> {
             };
             let before = self.scope.len();
             self.pattern(pattern, before)?;
-            let bound: Vec<_> = self.scope[before..].iter().map(|name| (name.clone(), self.meanings[name].last().cloned())).collect();
+            let bound: Vec<_> = self.scope[before..]
+                .iter()
+                .map(|name| (name.clone(), self.meanings[name].last().cloned()))
+                .collect();
             self.leave(before);
             for (name, meaning) in bound {
-                let Some(Form::Local(symbol)) = meaning else { unreachable!("patterns bind variables") };
+                let Some(Form::Local(symbol)) = meaning else {
+                    unreachable!("patterns bind variables")
+                };
                 let part = self.script.definitions.len();
                 let body = Body::Part { whole, symbol };
-                self.script.definitions.push(Definition { name: name.clone(), place, body, captured: Vec::new() });
+                self.script.definitions.push(Definition {
+                    name: name.clone(),
+                    place,
+                    body,
+                    captured: Vec::new(),
+                });
                 self.definitions.push((part, self.symbols));
                 self.declare(name, Form::Defined(part), start, place)?;
             }
@@ -100,7 +110,9 @@ impl Resolver<'_> {
     fn definition(&mut self, definition: usize) -> Read<()> {
         self.definitions.push((definition, self.symbols));
         let equations: Vec<(Vec<Id>, Id)> = match &self.script.definitions[definition].body {
-            Body::Clauses(clauses) => clauses.iter().map(|clause| (clause.groups.concat(), clause.body)).collect(),
+            Body::Clauses(clauses) => {
+                clauses.iter().map(|clause| (clause.groups.concat(), clause.body)).collect()
+            }
             body => bodies(body).into_iter().map(|body| (Vec::new(), body)).collect(),
         };
         for (patterns, body) in equations {
@@ -123,18 +135,29 @@ impl Resolver<'_> {
                 self.declare(name, Form::Local(self.symbols - 1), start, place)?;
                 Form::Bind(self.symbols - 1)
             }
-            Form::Operator(Operator::Negate) if let Form::Integer(size) = self.script.nodes[operands[0]].form => Form::Integer(-size),
+            Form::Operator(Operator::Negate)
+                if let Form::Integer(size) = self.script.nodes[operands[0]].form =>
+            {
+                Form::Integer(-size)
+            }
             Form::Integer(_) | Form::Truth(_) | Form::Character(_) => return Ok(()),
             form => {
                 let is_pattern = match form {
                     Form::Collect(Collection::Sequence, count) => count == operands.len(),
                     Form::Collect(Collection::Set, count) => count == operands.len() && count < 2,
-                    other => matches!(other, Form::Tuple | Form::Both | Form::Operator(Operator::Dot | Operator::Concatenate)),
+                    other => matches!(
+                        other,
+                        Form::Tuple
+                            | Form::Both
+                            | Form::Operator(Operator::Dot | Operator::Concatenate)
+                    ),
                 };
                 if !is_pattern {
                     return Err(self.script.error(place, "this cannot be part of a pattern"));
                 }
-                return operands.into_iter().try_for_each(|part| deeper(|| self.pattern(part, start)));
+                return operands
+                    .into_iter()
+                    .try_for_each(|part| deeper(|| self.pattern(part, start)));
             }
         };
         Ok(())
@@ -144,7 +167,9 @@ impl Resolver<'_> {
     fn statements(&mut self, statements: &[Id]) -> Read<()> {
         for &statement in statements {
             let node = &self.script.nodes[statement];
-            if let (Form::Arrow | Form::Colon, &[pattern, source]) = (&node.form, &node.operands[..]) {
+            if let (Form::Arrow | Form::Colon, &[pattern, source]) =
+                (&node.form, &node.operands[..])
+            {
                 self.generator(statement, pattern, source)?;
             } else {
                 self.expression(statement)?;
@@ -162,14 +187,18 @@ impl Resolver<'_> {
     /// What stands before `->`.
     fn event(&mut self, event: Id) -> Read<()> {
         let (node, first) = (&self.script.nodes[event], self.symbols);
-        let (form, &[channel, field]) = (node.form.clone(), &node.operands[..]) else { return self.expression(event) };
+        let (form, &[channel, field]) = (node.form.clone(), &node.operands[..]) else {
+            return self.expression(event);
+        };
         if !matches!(form, Form::Input { .. } | Form::Output) {
             return self.expression(event);
         }
         deeper(|| self.event(channel))?;
         match (form, &self.script.nodes[field]) {
             (Form::Output, _) => self.expression(field)?,
-            (_, node) if node.form == Form::Colon => self.generator(field, node.operands[0], node.operands[1])?,
+            (_, node) if node.form == Form::Colon => {
+                self.generator(field, node.operands[0], node.operands[1])?
+            }
             _ => self.pattern(field, self.scope.len())?,
         }
         self.expressions.push((event, first));
@@ -192,7 +221,8 @@ impl Resolver<'_> {
             Form::Name(name) => {
                 let meaning = self.meanings.get(&name).and_then(|known| known.last().cloned());
                 let meaning = meaning.or_else(|| Builtin::named(&name).map(Form::Builtin));
-                self.script.nodes[expression].form = meaning.ok_or_else(|| self.script.error(place, format!("`{name}` is not defined")))?;
+                self.script.nodes[expression].form = meaning
+                    .ok_or_else(|| self.script.error(place, format!("`{name}` is not defined")))?;
             }
             Form::Let(group) => self.group(&group, start)?,
             Form::Lambda(function) => {
@@ -213,8 +243,14 @@ impl Resolver<'_> {
                 self.statements(&operands[body + 1..])?;
                 plain = &operands[outside..=body];
             }
-            Form::Input { .. } | Form::Output => return Err(self.script.error(place, "a communication needs `->` and a process after it")),
-            Form::Arrow | Form::Colon | Form::Both => return Err(self.script.error(place, "this operator cannot be used here")),
+            Form::Input { .. } | Form::Output => {
+                return Err(self
+                    .script
+                    .error(place, "a communication needs `->` and a process after it"));
+            }
+            Form::Arrow | Form::Colon | Form::Both => {
+                return Err(self.script.error(place, "this operator cannot be used here"));
+            }
             _ => {}
         }
         plain.iter().try_for_each(|&operand| self.expression(operand))
@@ -233,14 +269,24 @@ impl Resolver<'_> {
             nodes[expression].free = match &nodes[expression].form {
                 Form::Local(symbol) => vec![*symbol],
                 Form::Defined(definition) => definitions[*definition].captured.clone(),
-                _ => outer(nodes[expression].operands.iter().flat_map(|&operand| nodes[operand].free.clone()).collect(), first),
+                _ => outer(
+                    nodes[expression]
+                        .operands
+                        .iter()
+                        .flat_map(|&operand| nodes[operand].free.clone())
+                        .collect(),
+                    first,
+                ),
             };
         }
         let mut has_grown = false;
         for &(definition, first) in self.definitions.iter().rev() {
             let read = match &definitions[definition].body {
                 Body::Part { whole, .. } => definitions[*whole].captured.clone(),
-                body => outer(bodies(body).into_iter().flat_map(|body| nodes[body].free.clone()).collect(), first),
+                body => outer(
+                    bodies(body).into_iter().flat_map(|body| nodes[body].free.clone()).collect(),
+                    first,
+                ),
             };
             has_grown |= read != definitions[definition].captured;
             definitions[definition].captured = read;

@@ -110,7 +110,9 @@ pub(crate) enum Form {
     /// `@@`.
     Both,
     /// `?`, or `$` if the process chooses.
-    Input { chooses: bool },
+    Input {
+        chooses: bool,
+    },
     Output,
     Process(Combinator),
     /// What the combinator needs, the body, and then generators and conditions.
@@ -127,7 +129,10 @@ pub(crate) enum Body {
     Clauses(Vec<Clause>),
     /// A pattern and its value. It has no name of its own, but its variables are [`Self::Part`]s.
     Pattern(Id, Id),
-    Part { whole: usize, symbol: Symbol },
+    Part {
+        whole: usize,
+        symbol: Symbol,
+    },
     /// The union of these types.
     Type(Vec<Id>),
     /// The values that start with these tags.
@@ -173,29 +178,31 @@ pub(crate) struct Assertion {
 
 /// A script with the files that it includes.
 #[derive(Default)]
-pub struct Script {
-    pub(crate) sources: Vec<Source>,
-    pub(crate) nodes: Vec<Node>,
-    pub(crate) definitions: Vec<Definition>,
+pub(crate) struct Script {
+    pub sources: Vec<Source>,
+    pub nodes: Vec<Node>,
+    pub definitions: Vec<Definition>,
     /// The definitions outside every `let`.
-    pub(crate) globals: Vec<usize>,
-    pub(crate) tags: Vec<Tag>,
-    pub(crate) assertions: Vec<Assertion>,
+    pub globals: Vec<usize>,
+    pub tags: Vec<Tag>,
+    pub assertions: Vec<Assertion>,
     /// Expressions that were given apart from the file.
-    pub(crate) extras: Vec<Id>,
+    pub extras: Vec<Id>,
 }
 
 impl Script {
-    pub(crate) fn error(&self, place: Place, message: impl Into<String>) -> Diagnostic {
+    pub fn error(&self, place: Place, message: impl Into<String>) -> Diagnostic {
         self.sources[place.file].error(place.offset, message)
     }
 
     /// The operands of a chain of `form`, or else just `node`.
-    pub(crate) fn chain(&self, node: Id, form: &Form) -> Vec<Id> {
+    pub fn chain(&self, node: Id, form: &Form) -> Vec<Id> {
         let (mut pending, mut parts) = (vec![node], Vec::new());
         while let Some(node) = pending.pop() {
             match &self.nodes[node] {
-                Node { form: own, operands, .. } if own == form => pending.extend(operands.iter().rev()),
+                Node { form: own, operands, .. } if own == form => {
+                    pending.extend(operands.iter().rev())
+                }
                 _ => parts.push(node),
             }
         }

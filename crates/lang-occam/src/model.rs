@@ -5,7 +5,7 @@ use crate::read::Files;
 use crate::run::{Purpose, Setting};
 use crate::{Precision, Space, story};
 use quod_base::{Budget, Stopped};
-use quod_model::{Link, Question, Route, Story};
+use quod_model::{Event, Link, Question, Route, Story};
 use std::sync::{Arc, OnceLock};
 
 /// The code of a program, with the annotations that one property needs.
@@ -48,7 +48,19 @@ impl Model {
 
     /// Whether the program inputs from its environment.
     pub fn has_inputs(&self) -> bool {
-        self.code.channels.iter().any(|channel| channel.is_external && !channel.users[0].is_empty())
+        !self.input_channels().is_empty()
+    }
+
+    /// The channels on which it does, each with its subscripts as values.
+    pub fn input_channels(&self) -> Vec<Event> {
+        let inputs =
+            self.code.channels.iter().filter(|own| own.is_external && !own.users[0].is_empty());
+        inputs
+            .map(|own| Event {
+                name: own.name.to_string(),
+                values: own.subscripts.iter().map(u32::to_string).collect(),
+            })
+            .collect()
     }
 
     /// The variables that an impatient space has named as its `reason` for giving up.

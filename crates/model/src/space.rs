@@ -1,10 +1,11 @@
 //! Models that are given by their successor function, for searches that visit states one by one.
 
 use quod_base::Stopped;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// Who can see a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum StepKind {
     /// The environment takes part in it.
     Visible,
@@ -131,6 +132,11 @@ pub trait StateSpace {
     /// any steps that are independent of it.
     fn may_be_noticed(&mut self, _state: &[u32], _step: Move, _next: &[u32]) -> bool {
         true
+    }
+
+    /// For the reader of `path`: a line on what each process has done there, and what it waits for.
+    fn shares(&mut self, _path: &Path) -> Vec<String> {
+        Vec::new()
     }
 
     /// A handle on the same states and labels for another thread, if the space can give one.

@@ -31,6 +31,8 @@ pub enum Format {
     Chc,
     /// SMV, as NuSMV reads it
     Smv,
+    /// Machine-readable CSP, as FDR reads it
+    Csp,
     /// occam 2.5
     Occam,
 }
@@ -56,6 +58,7 @@ impl Format {
             Self::Sts => &["system"],
             Self::Cfa => &["cfa", "theta"],
             Self::Xsts => &["xsts"],
+            Self::Csp => &["csp", "cspm", "fdr2"],
             Self::Smv => &["smv"],
             Self::Occam => &["occ"],
             Self::Chc => &["smt2", "chc"],
@@ -97,6 +100,12 @@ impl Format {
     ) -> Result<Parsed, Diagnostic> {
         let source = &sources[0];
         match self {
+            Self::Occam if let Some(wanted) = &reading.refines => {
+                crate::refines::Refines::read(source, wanted, reading).map(Parsed::subject)
+            }
+            _ if reading.refines.is_some() => {
+                Err(Diagnostic::about(source.name(), "--refines takes an occam program"))
+            }
             Self::Aiger => quod_lang_aiger::read(source, terms).map(Parsed::Aiger),
             Self::Btor2 => quod_lang_btor2::read(source, terms).map(Parsed::Btor2),
             Self::Pnml => crate::nets::Nets::read(source, &reading.properties).map(Parsed::subject),
@@ -105,6 +114,7 @@ impl Format {
                 crate::smv::read(source, &reading.properties, terms).map(Box::new).map(Parsed::Smv)
             }
             Self::Occam => crate::occam::Occam::read(source, reading).map(Parsed::subject),
+            Self::Csp => crate::csp::Csp::read(source, &reading.properties).map(Parsed::subject),
             Self::Chc => Clauses::read(source, terms).map(Box::new).map(Parsed::Clauses),
             Self::Cfa => {
                 quod_lang_theta::read_cfa(source, terms).map(Box::new).map(Parsed::Automaton)

@@ -13,8 +13,10 @@
 //! ```
 
 mod answer;
+mod breach;
 mod claims;
 mod convert;
+mod csp;
 mod format;
 mod goal;
 mod groups;
@@ -25,6 +27,7 @@ mod occam;
 mod options;
 mod portfolio;
 mod reading;
+mod refines;
 pub mod render;
 mod routes;
 mod select;
@@ -41,7 +44,7 @@ pub use goal::Goal;
 pub use options::{Isolation, Observer, Options};
 pub use portfolio::{Portfolio, Schedule, Stage, resident_bytes};
 pub use quod_base::{Budget, Diagnostic, Source, Stopped};
-pub use reading::Reading;
+pub use reading::{Reading, Semantics};
 pub use task::Task;
 pub use witness::Validation;
 pub use {quod_check as check, quod_engine as engine, quod_model as model};

@@ -54,7 +54,7 @@ impl Round {
     }
 }
 
-fn doubtful(place: &str) -> String {
+pub(crate) fn doubtful(place: &str) -> String {
     format!("the answer depends on data that is not known exactly at {place}")
 }
 

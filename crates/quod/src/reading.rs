@@ -18,4 +18,25 @@ pub struct Reading {
     /// The function, process or block where runs start
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
+    /// Check that an occam program refines a process of a CSP script
+    #[arg(long, value_name = "FILE:PROCESS", conflicts_with = "properties")]
+    pub refines: Option<String>,
+    /// What --refines compares [default: failures-divergences]
+    #[arg(long, value_name = "MODEL", requires = "refines")]
+    pub model: Option<Semantics>,
+}
+
+/// A semantic model of CSP.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Semantics {
+    /// What can happen
+    Traces,
+    /// Also what can be refused
+    Failures,
+    /// Also whether internal steps can go on for ever
+    FailuresDivergences,
+    /// Failures, with one event that is accepted meanwhile
+    Revivals,
+    /// What can be refused before each event
+    RefusalTesting,
 }

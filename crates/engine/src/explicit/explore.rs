@@ -1,9 +1,9 @@
 //! Breadth-first search. Threads expand parts of the queue and look the successors up; one thread
 //! then adds the new ones in order. So no lock is needed, and every run gives the same result.
 
-use super::store::{Store, fingerprint, pack};
 use super::stubborn::Stubborn;
 use quod_base::{Budget, Stopped};
+use quod_model::store::{Store, fingerprint, pack};
 use quod_model::{Context, Route, StateSpace, StepKind, Successors};
 use std::ops::Range;
 

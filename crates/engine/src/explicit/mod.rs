@@ -4,7 +4,6 @@ mod explore;
 mod network;
 mod paths;
 mod random;
-mod store;
 mod stubborn;
 mod system;
 

@@ -9,24 +9,85 @@ pub(crate) struct Builtin(u8);
 
 /// The functions that compress a process and keep its meaning.
 const COMPRESSIONS: &[&str] = &[
-    "normal", "normalise", "normalize", "lazynorm", "sbisim", "dbisim", "wbisim", "diamond", "model_compress",
-    "tau_loop_factor", "explicate", "lazyenumerate",
+    "normal",
+    "normalise",
+    "normalize",
+    "lazynorm",
+    "sbisim",
+    "dbisim",
+    "wbisim",
+    "diamond",
+    "model_compress",
+    "tau_loop_factor",
+    "explicate",
+    "lazyenumerate",
 ];
 
 /// Names with their numbers of arguments.
 const BUILTINS: &[(&str, usize)] = &[
-    ("STOP", 0), ("SKIP", 0), ("DIV", 0), ("div", 0), ("Bool", 0), ("Int", 0), ("Char", 0), ("Proc", 0), ("Events", 0),
-    ("union", 2), ("inter", 2), ("diff", 2), ("Union", 1), ("Inter", 1), ("member", 2), ("card", 1), ("empty", 1),
-    ("set", 1), ("seq", 1), ("Set", 1), ("Seq", 1), ("length", 1), ("null", 1), ("head", 1), ("tail", 1),
-    ("concat", 1), ("elem", 2), ("productions", 1), ("extensions", 1), ("error", 1), ("show", 1), ("CHAOS", 1),
-    ("RUN", 1), ("chase", 1), ("chase_nocache", 1), ("prioritise", 2), ("prioritise_nocache", 2), ("compress", 1),
+    ("STOP", 0),
+    ("SKIP", 0),
+    ("DIV", 0),
+    ("div", 0),
+    ("Bool", 0),
+    ("Int", 0),
+    ("Char", 0),
+    ("Proc", 0),
+    ("Events", 0),
+    ("union", 2),
+    ("inter", 2),
+    ("diff", 2),
+    ("Union", 1),
+    ("Inter", 1),
+    ("member", 2),
+    ("card", 1),
+    ("empty", 1),
+    ("set", 1),
+    ("seq", 1),
+    ("Set", 1),
+    ("Seq", 1),
+    ("length", 1),
+    ("null", 1),
+    ("head", 1),
+    ("tail", 1),
+    ("concat", 1),
+    ("elem", 2),
+    ("productions", 1),
+    ("extensions", 1),
+    ("error", 1),
+    ("show", 1),
+    ("CHAOS", 1),
+    ("RUN", 1),
+    ("chase", 1),
+    ("chase_nocache", 1),
+    ("prioritise", 2),
+    ("prioritise_nocache", 2),
+    ("compress", 1),
 ];
 
 /// What FDR has and quod lacks. A script may mention these, but an assertion cannot use them.
 const MISSING: &[&str] = &[
-    "deter", "WAIT", "TSTOP", "TSKIP", "timed_priority", "prioritisepo", "failure_watchdog", "trace_watchdog",
-    "mtransclose", "relational_image", "relational_inverse_image", "transpose", "emptyMap", "mapFromList",
-    "mapLookup", "mapMember", "mapToList", "mapUpdate", "mapUpdateMultiple", "mapDelete", "Map",
+    "deter",
+    "WAIT",
+    "TSTOP",
+    "TSKIP",
+    "timed_priority",
+    "prioritisepo",
+    "failure_watchdog",
+    "trace_watchdog",
+    "mtransclose",
+    "relational_image",
+    "relational_inverse_image",
+    "transpose",
+    "emptyMap",
+    "mapFromList",
+    "mapLookup",
+    "mapMember",
+    "mapToList",
+    "mapUpdate",
+    "mapUpdateMultiple",
+    "mapDelete",
+    "Map",
 ];
 
 impl Builtin {
@@ -37,7 +98,9 @@ impl Builtin {
     }
 
     pub fn name(self) -> &'static str {
-        BUILTINS.get(self.0 as usize).map_or_else(|| MISSING[self.0 as usize - BUILTINS.len()], |&(name, _)| name)
+        BUILTINS
+            .get(self.0 as usize)
+            .map_or_else(|| MISSING[self.0 as usize - BUILTINS.len()], |&(name, _)| name)
     }
 }
 
@@ -51,7 +114,9 @@ impl Evaluator {
             "Int" => Data::Huge(Huge::Integers(i64::MIN, i64::MAX)),
             "Char" | "Proc" => Data::Huge(Huge::Anything),
             "Events" => return self.all_events(),
-            name if builtin.0 as usize >= BUILTINS.len() => return fail(format!("quod does not have `{name}`")),
+            name if builtin.0 as usize >= BUILTINS.len() => {
+                return fail(format!("quod does not have `{name}`"));
+            }
             _ => Data::Builtin(builtin),
         };
         Ok(self.make(data))
@@ -64,7 +129,8 @@ impl Evaluator {
         }
         let tags = &self.script.tags;
         let channels = Vec::from_iter((0..tags.len()).filter(|&tag| tags[tag].datatype.is_none()));
-        self.starting_with(&channels, Huge::Events).inspect(|&events| _ = self.calls.insert(key, Some(events)))
+        self.starting_with(&channels, Huge::Events)
+            .inspect(|&events| _ = self.calls.insert(key, Some(events)))
     }
 
     /// The members of `set` for which being in `other` has this truth.
@@ -84,22 +150,33 @@ impl Evaluator {
         let (first, last) = (self.needed(arguments[0])?, self.needed(arguments[count - 1])?);
         let data = match name {
             "union" => return self.union(arguments),
-            "inter" if matches!(self.data(first), Data::Huge(_)) => return self.filtered(last, first, true),
+            "inter" if matches!(self.data(first), Data::Huge(_)) => {
+                return self.filtered(last, first, true);
+            }
             "inter" | "diff" => return self.filtered(first, last, name == "inter"),
             "Union" => return self.members(first).and_then(|sets| self.union(&sets)),
             "Inter" => {
                 let sets = self.members(first)?;
-                let Some((&one, others)) = sets.split_first() else { return fail("`Inter` needs at least one set") };
-                return others.iter().try_fold(one, |common, &other| self.filtered(common, other, true));
+                let Some((&one, others)) = sets.split_first() else {
+                    return fail("`Inter` needs at least one set");
+                };
+                return others
+                    .iter()
+                    .try_fold(one, |common, &other| self.filtered(common, other, true));
             }
             "member" => Data::Truth(self.contains(last, first)?),
             "card" => Data::Integer(self.members(first)?.len() as i64),
             "empty" => Data::Truth(self.members(first)?.is_empty()),
             "set" => return self.sequence(first).map(|members| self.set(members.to_vec())),
             "seq" => Data::Sequence(self.in_order(first)?),
-            "Set" => return self.as_type(first).and_then(|base| self.listed_if_small(Huge::Subsets(base))),
+            "Set" => {
+                return self
+                    .as_type(first)
+                    .and_then(|base| self.listed_if_small(Huge::Subsets(base)));
+            }
             "Seq" => Data::Huge(Huge::Sequences(self.as_type(first)?)),
-            "null" | "head" | "tail" if let Data::Counting(start) = *self.data(first) => match name {
+            "null" | "head" | "tail" if let Data::Counting(start) = *self.data(first) => match name
+            {
                 "null" => Data::Truth(false),
                 "head" => Data::Integer(start),
                 _ => Data::Counting(start.saturating_add(1)),
@@ -115,13 +192,27 @@ impl Evaluator {
             "elem" => Data::Truth(self.sequence(last)?.contains(&first)),
             "productions" => return self.completions(first).map(|all| self.set(all.to_vec())),
             "extensions" => {
-                let rests = self.completions(first)?.iter().filter_map(|&whole| self.remainder(first, whole)).collect();
+                let rests = self
+                    .completions(first)?
+                    .iter()
+                    .filter_map(|&whole| self.remainder(first, whole))
+                    .collect();
                 return Ok(self.set(rests));
             }
-            "show" => Data::Sequence(self.show(first).chars().map(|letter| self.make(Data::Character(letter))).collect()),
+            "show" => Data::Sequence(
+                self.show(first).chars().map(|letter| self.make(Data::Character(letter))).collect(),
+            ),
             "error" => {
-                let letter = |&letter: &Value| if let Data::Character(letter) = *self.data(letter) { letter } else { '?' };
-                return fail(self.sequence(first)?.iter().map(letter).collect::<String>().replace(char::is_control, " "));
+                let letter = |&letter: &Value| {
+                    if let Data::Character(letter) = *self.data(letter) { letter } else { '?' }
+                };
+                return fail(
+                    self.sequence(first)?
+                        .iter()
+                        .map(letter)
+                        .collect::<String>()
+                        .replace(char::is_control, " "),
+                );
             }
             _ => Data::Applied(builtin, arguments.into()),
         };

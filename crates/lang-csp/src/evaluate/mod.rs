@@ -40,7 +40,11 @@ impl From<Stopped> for Halt {
 impl Halt {
     /// Blames `expression`, unless a part of it has been blamed.
     pub fn at(self, expression: Id) -> Self {
-        if let Self::Failure(None, why) = self { Self::Failure(Some(expression), why) } else { self }
+        if let Self::Failure(None, why) = self {
+            Self::Failure(Some(expression), why)
+        } else {
+            self
+        }
     }
 }
 
@@ -95,7 +99,11 @@ impl Evaluator {
             Halt::Failure(None, why) => Stopped::Declined(why.to_string()),
             Halt::Failure(Some(expression), why) => {
                 let place = self.script.nodes[expression].place;
-                Stopped::Declined(format!("{}:{}: {why}", self.script.sources[place.file].name(), place.line))
+                Stopped::Declined(format!(
+                    "{}:{}: {why}",
+                    self.script.sources[place.file].name(),
+                    place.line
+                ))
             }
         }
     }
@@ -110,16 +118,26 @@ impl Evaluator {
     pub fn truth(&mut self, expression: Id, bindings: &mut Bindings) -> Evaluated<bool> {
         match self.evaluate(expression, bindings)? {
             value @ (Value::TRUE | Value::FALSE) => Ok(value == Value::TRUE),
-            other => self.expected("true or false", other).map_err(|halt: Halt| halt.at(expression)),
+            other => {
+                self.expected("true or false", other).map_err(|halt: Halt| halt.at(expression))
+            }
         }
     }
 
     pub fn integer(&self, value: Value) -> Evaluated<i64> {
-        if let Data::Integer(number) = *self.data(value) { Ok(number) } else { self.expected("an integer", value) }
+        if let Data::Integer(number) = *self.data(value) {
+            Ok(number)
+        } else {
+            self.expected("an integer", value)
+        }
     }
 
     pub fn sequence(&self, value: Value) -> Evaluated<Values> {
-        if let Data::Sequence(members) = self.data(value) { Ok(members.clone()) } else { self.expected("a finite sequence", value) }
+        if let Data::Sequence(members) = self.data(value) {
+            Ok(members.clone())
+        } else {
+            self.expected("a finite sequence", value)
+        }
     }
 
     /// The value of `expression`, or its failure as a value.
@@ -137,7 +155,11 @@ impl Evaluator {
     /// `value`, unless that is a failure.
     #[inline]
     pub fn needed(&self, value: Value) -> Evaluated {
-        if let Data::Failure(blamed, why) = self.data(value) { Err(Halt::Failure(Some(*blamed), why.clone())) } else { Ok(value) }
+        if let Data::Failure(blamed, why) = self.data(value) {
+            Err(Halt::Failure(Some(*blamed), why.clone()))
+        } else {
+            Ok(value)
+        }
     }
 
     pub fn evaluate(&mut self, expression: Id, bindings: &mut Bindings) -> Evaluated {
@@ -155,7 +177,8 @@ impl Evaluator {
         let data = match node.form {
             Form::Local(symbol) => return self.needed(look_up(bindings, symbol)),
             Form::Defined(definition) => {
-                let function = self.make(Data::Function(definition, captured(&node.free, bindings), 0));
+                let function =
+                    self.make(Data::Function(definition, captured(&node.free, bindings), 0));
                 return self.called_if_complete(function);
             }
             Form::Builtin(builtin) => return self.constant(builtin),
@@ -164,14 +187,17 @@ impl Evaluator {
             Form::Truth(truth) => Data::Truth(truth),
             Form::Character(letter) => Data::Character(letter),
             Form::Tuple => Data::Tuple(self.all(operands, bindings)?.into()),
-            Form::Collect(kind, count) => return self.collect(kind, &operands[..count], &operands[count..], bindings),
+            Form::Collect(kind, count) => {
+                return self.collect(kind, &operands[..count], &operands[count..], bindings);
+            }
             Form::Range(kind) => {
                 let bounds = self.all(operands, bindings)?;
                 return self.range(kind, &bounds);
             }
             Form::Apply => {
                 let function = self.evaluate(operands[0], bindings)?;
-                let arguments = operands[1..].iter().map(|&argument| self.lazily(argument, bindings));
+                let arguments =
+                    operands[1..].iter().map(|&argument| self.lazily(argument, bindings));
                 let arguments = arguments.collect::<Evaluated<Vec<_>>>()?;
                 return self.apply(function, &arguments);
             }
@@ -181,7 +207,9 @@ impl Evaluator {
             }
             Form::Let(_) => return self.evaluate(operands[0], bindings),
             Form::Operator(operator) => return self.operate(operator, operands, bindings),
-            Form::Process(_) | Form::Replicated(_) => Data::Closure(expression, captured(&node.free, bindings)),
+            Form::Process(_) | Form::Replicated(_) => {
+                Data::Closure(expression, captured(&node.free, bindings))
+            }
             _ => unreachable!("resolving has replaced or refused it"),
         };
         Ok(self.make(data))
@@ -196,8 +224,13 @@ impl Evaluator {
     ) -> Evaluated<()> {
         let Some((&first, rest)) = statements.split_first() else { return visit(self, bindings) };
         let node = &self.script.nodes[first];
-        let (Form::Arrow | Form::Colon, &[pattern, source]) = (&node.form, &node.operands[..]) else {
-            return if self.truth(first, bindings)? { deeper(|| self.each(rest, bindings, visit)) } else { Ok(()) };
+        let (Form::Arrow | Form::Colon, &[pattern, source]) = (&node.form, &node.operands[..])
+        else {
+            return if self.truth(first, bindings)? {
+                deeper(|| self.each(rest, bindings, visit))
+            } else {
+                Ok(())
+            };
         };
         let collection = self.evaluate(source, bindings)?;
         let members = match self.data(collection) {
@@ -215,25 +248,39 @@ impl Evaluator {
         Ok(())
     }
 
-    fn collect(&mut self, kind: Collection, heads: &[Id], statements: &[Id], bindings: &mut Bindings) -> Evaluated {
+    fn collect(
+        &mut self,
+        kind: Collection,
+        heads: &[Id],
+        statements: &[Id],
+        bindings: &mut Bindings,
+    ) -> Evaluated {
         let mut members = Vec::new();
         self.each(statements, bindings, &mut |this, bindings| {
             for &head in heads {
                 match this.evaluate(head, bindings)? {
-                    start if kind == Collection::Events => members.extend_from_slice(&this.completions(start)?),
+                    start if kind == Collection::Events => {
+                        members.extend_from_slice(&this.completions(start)?)
+                    }
                     member => members.push(member),
                 }
             }
             within_limit(members.len())
         })?;
-        Ok(if kind == Collection::Sequence { self.make(Data::Sequence(members.into())) } else { self.set(members) })
+        Ok(if kind == Collection::Sequence {
+            self.make(Data::Sequence(members.into()))
+        } else {
+            self.set(members)
+        })
     }
 
     fn range(&mut self, kind: Collection, bounds: &[Value]) -> Evaluated {
         let first = self.integer(bounds[0])?;
         let last = bounds.get(1).map_or(Ok(i64::MAX), |&last| self.integer(last))?;
         let fits = within_limit(usize::try_from(last.saturating_sub(first)).unwrap_or(0));
-        let members = |this: &mut Self| Vec::from_iter((first..=last).map(|number| this.make(Data::Integer(number))));
+        let members = |this: &mut Self| {
+            Vec::from_iter((first..=last).map(|number| this.make(Data::Integer(number))))
+        };
         Ok(match kind {
             Collection::Sequence if bounds.len() == 1 => self.make(Data::Counting(first)),
             Collection::Sequence => {
@@ -255,27 +302,43 @@ impl Evaluator {
             _ => return self.expected("a function", function),
         };
         let known = &self.script.definitions[definition];
-        let Body::Clauses(clauses) = &known.body else { unreachable!("only these have parameters") };
+        let Body::Clauses(clauses) = &known.body else {
+            unreachable!("only these have parameters")
+        };
         let wanted = clauses[0].groups[groups].len();
         if wanted != arguments.len() {
-            return fail(format!("`{}` takes {wanted} arguments here, not {}", known.name, arguments.len()));
+            return fail(format!(
+                "`{}` takes {wanted} arguments here, not {}",
+                known.name,
+                arguments.len()
+            ));
         }
-        let call = self.make(Data::Function(definition, [earlier, arguments].concat().into(), groups + 1));
+        let call =
+            self.make(Data::Function(definition, [earlier, arguments].concat().into(), groups + 1));
         self.called_if_complete(call)
     }
 
     /// The result of `call` if it has all its arguments, or else itself.
     pub fn called_if_complete(&mut self, call: Value) -> Evaluated {
-        let Data::Function(definition, values, groups) = self.data(call).clone() else { unreachable!("a function") };
+        let Data::Function(definition, values, groups) = self.data(call).clone() else {
+            unreachable!("a function")
+        };
         let body = &self.script.definitions[definition].body;
         match self.calls.get(&call) {
             Some(Some(result)) => return Ok(*result),
-            Some(None) if matches!(body, Body::Datatype(_)) => return Ok(self.make(Data::Huge(Huge::Datatype(definition)))),
+            Some(None) if matches!(body, Body::Datatype(_)) => {
+                return Ok(self.make(Data::Huge(Huge::Datatype(definition))));
+            }
             Some(None) => return Ok(self.make(Data::Later(call))),
-            None if matches!(body, Body::Clauses(clauses) if clauses[0].groups.len() > groups) => return Ok(call),
+            None if matches!(body, Body::Clauses(clauses) if clauses[0].groups.len() > groups) => {
+                return Ok(call);
+            }
             // This is no failure of the argument at hand, whose siblings would all go as deep.
             None if self.depth >= MAX_DEPTH => {
-                let why = format!("calls of `{}` nest more than {MAX_DEPTH} deep", self.script.definitions[definition].name);
+                let why = format!(
+                    "calls of `{}` nest more than {MAX_DEPTH} deep",
+                    self.script.definitions[definition].name
+                );
                 return Err(Stopped::Declined(why).into());
             }
             None => {}
@@ -299,7 +362,8 @@ impl Evaluator {
         let script = self.script.clone();
         let known = &script.definitions[definition];
         let (outer, arguments) = values.split_at(known.captured.len());
-        let bindings = &mut known.captured.iter().copied().zip(outer.iter().copied()).collect::<Bindings>();
+        let bindings =
+            &mut known.captured.iter().copied().zip(outer.iter().copied()).collect::<Bindings>();
         match &known.body {
             Body::Clauses(clauses) => {
                 for clause in clauses {
@@ -316,11 +380,16 @@ impl Evaluator {
             }
             Body::Pattern(_, value) => self.evaluate(*value, bindings),
             Body::Part { whole, symbol } => {
-                let Body::Pattern(pattern, _) = script.definitions[*whole].body else { unreachable!("a pattern") };
+                let Body::Pattern(pattern, _) = script.definitions[*whole].body else {
+                    unreachable!("a pattern")
+                };
                 let whole = self.make(Data::Function(*whole, outer.into(), 0));
                 let value = self.called_if_complete(whole)?;
                 if !self.matches(pattern, value, bindings)? {
-                    return Err(Halt::Failure(Some(pattern), format!("{} does not fit this pattern", self.sketch(value)).into()));
+                    return Err(Halt::Failure(
+                        Some(pattern),
+                        format!("{} does not fit this pattern", self.sketch(value)).into(),
+                    ));
                 }
                 Ok(look_up(bindings, *symbol))
             }
@@ -343,5 +412,9 @@ fn captured(symbols: &[Symbol], bindings: &Bindings) -> Values {
 }
 
 fn within_limit(count: usize) -> Evaluated<()> {
-    if count > MAX_MEMBERS { fail(format!("this has more than {MAX_MEMBERS} members")) } else { Ok(()) }
+    if count > MAX_MEMBERS {
+        fail(format!("this has more than {MAX_MEMBERS} members"))
+    } else {
+        Ok(())
+    }
 }

@@ -10,12 +10,25 @@ impl From<bool> for Value {
 }
 
 impl Evaluator {
-    pub(super) fn operate(&mut self, operator: Operator, operands: &[Id], bindings: &mut Bindings) -> Evaluated {
+    pub(super) fn operate(
+        &mut self,
+        operator: Operator,
+        operands: &[Id],
+        bindings: &mut Bindings,
+    ) -> Evaluated {
         use Operator::*;
         match operator {
             Not => return Ok((!self.truth(operands[0], bindings)?).into()),
-            And => return Ok((self.truth(operands[0], bindings)? && self.truth(operands[1], bindings)?).into()),
-            Or => return Ok((self.truth(operands[0], bindings)? || self.truth(operands[1], bindings)?).into()),
+            And => {
+                return Ok((self.truth(operands[0], bindings)?
+                    && self.truth(operands[1], bindings)?)
+                .into());
+            }
+            Or => {
+                return Ok((self.truth(operands[0], bindings)?
+                    || self.truth(operands[1], bindings)?)
+                .into());
+            }
             _ => {}
         }
         let left = self.evaluate(operands[0], bindings)?;
@@ -33,7 +46,11 @@ impl Evaluator {
             _ => {
                 let (left, right) = (self.integer(left)?, self.integer(right)?);
                 // Quotients are rounded down, so a remainder has the sign of the divisor.
-                let remainder = || left.checked_rem(right).map(|rest| if rest != 0 && (rest < 0) != (right < 0) { rest + right } else { rest });
+                let remainder = || {
+                    left.checked_rem(right).map(|rest| {
+                        if rest != 0 && (rest < 0) != (right < 0) { rest + right } else { rest }
+                    })
+                };
                 match operator {
                     Add => left.checked_add(right),
                     Subtract => left.checked_sub(right),
@@ -44,7 +61,10 @@ impl Evaluator {
                 }
             }
         };
-        number.map_or_else(|| fail("this integer has more than 64 bits"), |number| Ok(self.make(Data::Integer(number))))
+        number.map_or_else(
+            || fail("this integer has more than 64 bits"),
+            |number| Ok(self.make(Data::Integer(number))),
+        )
     }
 
     pub(super) fn concatenate(&mut self, sequences: &[Value]) -> Evaluated {
@@ -59,7 +79,9 @@ impl Evaluator {
     fn equal(&self, left: Value, right: Value) -> Evaluated<bool> {
         use Data::*;
         for side in [left, right] {
-            if let Huge(_) | Function(..) | Builtin(_) | Closure(..) | Applied(..) | Process(_) | Later(_) = self.data(side) {
+            if let Huge(_) | Function(..) | Builtin(_) | Closure(..) | Applied(..) | Process(_)
+            | Later(_) = self.data(side)
+            {
                 return self.expected("a value that can be compared", side);
             }
         }
@@ -72,13 +94,15 @@ impl Evaluator {
             (Data::Integer(left), Data::Integer(right)) => Ok(left <= right),
             (Data::Character(left), Data::Character(right)) => Ok(left <= right),
             (Data::Sequence(left), Data::Sequence(right)) => Ok(right.starts_with(&left)),
-            (Data::Set(members), Data::Set(_) | Data::Huge(_)) => {
-                members.iter().try_fold(true, |all, &member| Ok(all && self.contains(right, member)?))
+            (Data::Set(members), Data::Set(_) | Data::Huge(_)) => members
+                .iter()
+                .try_fold(true, |all, &member| Ok(all && self.contains(right, member)?)),
+            (Data::Tuple(left), Data::Tuple(right)) => {
+                match left.iter().zip(right.iter()).find(|(left, right)| left != right) {
+                    Some((&left, &right)) => deeper(|| self.at_most(left, right)),
+                    None => Ok(true),
+                }
             }
-            (Data::Tuple(left), Data::Tuple(right)) => match left.iter().zip(right.iter()).find(|(left, right)| left != right) {
-                Some((&left, &right)) => deeper(|| self.at_most(left, right)),
-                None => Ok(true),
-            },
             _ => fail(format!("{} and {} have no order", self.sketch(left), self.sketch(right))),
         }
     }

@@ -5,7 +5,12 @@ use crate::syntax::{Collection, Form, Id, Operator, deeper};
 
 impl Evaluator {
     /// Whether `value` fits `pattern`. Variables may have been bound even if it does not.
-    pub fn matches(&mut self, pattern: Id, value: Value, bindings: &mut Bindings) -> Evaluated<bool> {
+    pub fn matches(
+        &mut self,
+        pattern: Id,
+        value: Value,
+        bindings: &mut Bindings,
+    ) -> Evaluated<bool> {
         match self.script.nodes[pattern].form {
             Form::Bind(symbol) => bindings.push((symbol, value)),
             Form::Wildcard => {}
@@ -14,16 +19,30 @@ impl Evaluator {
         Ok(true)
     }
 
-    fn all_match(&mut self, patterns: &[Id], values: &[Value], bindings: &mut Bindings) -> Evaluated<bool> {
+    fn all_match(
+        &mut self,
+        patterns: &[Id],
+        values: &[Value],
+        bindings: &mut Bindings,
+    ) -> Evaluated<bool> {
         let mut pairs = patterns.iter().zip(values);
-        pairs.try_fold(patterns.len() == values.len(), |all, (&pattern, &value)| Ok(all && self.matches(pattern, value, bindings)?))
+        pairs.try_fold(patterns.len() == values.len(), |all, (&pattern, &value)| {
+            Ok(all && self.matches(pattern, value, bindings)?)
+        })
     }
 
-    fn takes_apart(&mut self, pattern: Id, value: Value, bindings: &mut Bindings) -> Evaluated<bool> {
+    fn takes_apart(
+        &mut self,
+        pattern: Id,
+        value: Value,
+        bindings: &mut Bindings,
+    ) -> Evaluated<bool> {
         let script = self.script.clone();
         let (form, parts) = (&script.nodes[pattern].form, &script.nodes[pattern].operands);
         Ok(match (form, self.data(value).clone()) {
-            (_, Data::Later(_) | Data::Huge(_)) => return self.expected("a value that can be taken apart", value),
+            (_, Data::Later(_) | Data::Huge(_)) => {
+                return self.expected("a value that can be taken apart", value);
+            }
             (Form::Tag(wanted), Data::Tag(tag)) => *wanted == tag,
             (Form::Integer(wanted), Data::Integer(number)) => *wanted == number,
             (Form::Truth(wanted), Data::Truth(truth)) => *wanted == truth,
@@ -31,8 +50,12 @@ impl Evaluator {
             (Form::Both, _) => self.all_match(parts, &[value, value], bindings)?,
             (Form::Tuple, Data::Tuple(values))
             | (Form::Collect(Collection::Sequence, _), Data::Sequence(values))
-            | (Form::Collect(Collection::Set, _), Data::Set(values)) => self.all_match(parts, &values, bindings)?,
-            (Form::Operator(Operator::Dot), Data::Dotted(atoms)) => self.dots_match(&script.chain(pattern, form), &atoms, bindings)?,
+            | (Form::Collect(Collection::Set, _), Data::Set(values)) => {
+                self.all_match(parts, &values, bindings)?
+            }
+            (Form::Operator(Operator::Dot), Data::Dotted(atoms)) => {
+                self.dots_match(&script.chain(pattern, form), &atoms, bindings)?
+            }
             (Form::Operator(Operator::Concatenate), Data::Sequence(_) | Data::Counting(_)) => {
                 self.pieces_match(&script.chain(pattern, form), value, bindings)?
             }
@@ -41,13 +64,21 @@ impl Evaluator {
     }
 
     /// A constructor takes its own atom, the last pattern all that is left, and any other one value.
-    fn dots_match(&mut self, patterns: &[Id], mut atoms: &[Value], bindings: &mut Bindings) -> Evaluated<bool> {
+    fn dots_match(
+        &mut self,
+        patterns: &[Id],
+        mut atoms: &[Value],
+        bindings: &mut Bindings,
+    ) -> Evaluated<bool> {
         for (position, &pattern) in patterns.iter().enumerate() {
             let length = match self.script.nodes[pattern].form {
                 _ if atoms.is_empty() => return Ok(false),
                 _ if position + 1 == patterns.len() => atoms.len(),
                 Form::Tag(_) => 1,
-                _ => self.first_value(atoms)?,
+                // A variable may also stand for a channel or constructor whose fields follow.
+                _ => Some(self.first_value(atoms)?)
+                    .filter(|&length| length < atoms.len())
+                    .unwrap_or(1),
             };
             let part = self.dotted(&atoms[..length]);
             if !self.matches(pattern, part, bindings)? {
@@ -58,8 +89,19 @@ impl Evaluator {
         Ok(true)
     }
 
-    fn pieces_match(&mut self, patterns: &[Id], whole: Value, bindings: &mut Bindings) -> Evaluated<bool> {
-        let length = |&pattern: &Id| if let Form::Collect(_, count) = self.script.nodes[pattern].form { Some(count) } else { None };
+    fn pieces_match(
+        &mut self,
+        patterns: &[Id],
+        whole: Value,
+        bindings: &mut Bindings,
+    ) -> Evaluated<bool> {
+        let length = |&pattern: &Id| {
+            if let Form::Collect(_, count) = self.script.nodes[pattern].form {
+                Some(count)
+            } else {
+                None
+            }
+        };
         let lengths: Vec<Option<usize>> = patterns.iter().map(length).collect();
         if lengths.iter().filter(|length| length.is_none()).count() > 1 {
             return fail("a pattern may leave the length of only one piece open");
@@ -69,14 +111,20 @@ impl Evaluator {
             Data::Counting(_) if lengths[lengths.len() - 1].is_some() => return Ok(false),
             Data::Counting(first) => {
                 let end = first.saturating_add(fixed as i64);
-                ((first..end).map(|number| self.make(Data::Integer(number))).collect(), Some(Data::Counting(end)))
+                (
+                    (first..end).map(|number| self.make(Data::Integer(number))).collect(),
+                    Some(Data::Counting(end)),
+                )
             }
             _ => (self.sequence(whole)?, None),
         };
         let Some(open) = members.len().checked_sub(fixed) else { return Ok(false) };
         for (&pattern, length) in patterns.iter().zip(lengths) {
             let end = start + length.unwrap_or(open);
-            let piece = rest.clone().filter(|_| length.is_none()).unwrap_or_else(|| Data::Sequence(members[start..end].into()));
+            let piece = rest
+                .clone()
+                .filter(|_| length.is_none())
+                .unwrap_or_else(|| Data::Sequence(members[start..end].into()));
             let piece = self.make(piece);
             if !self.matches(pattern, piece, bindings)? {
                 return Ok(false);

@@ -37,10 +37,19 @@ impl Evaluator {
             Data::Huge(Huge::Subsets(base)) => {
                 let base = self.members(base)?;
                 within_limit(1 << base.len().min(40))?;
-                let subset = |mask: usize| base.iter().enumerate().filter(move |(bit, _)| mask >> bit & 1 == 1).map(|(_, &member)| member);
-                (0..1 << base.len()).map(|mask| self.make(Data::Set(subset(mask).collect()))).collect()
+                let subset = |mask: usize| {
+                    base.iter()
+                        .enumerate()
+                        .filter(move |(bit, _)| mask >> bit & 1 == 1)
+                        .map(|(_, &member)| member)
+                };
+                (0..1 << base.len())
+                    .map(|mask| self.make(Data::Set(subset(mask).collect())))
+                    .collect()
             }
-            Data::Huge(_) => return fail("this needs all members of a set that is infinite or too large"),
+            Data::Huge(_) => {
+                return fail("this needs all members of a set that is infinite or too large");
+            }
             _ => return self.expected("a set", set),
         };
         let listed = self.set(members);
@@ -63,10 +72,16 @@ impl Evaluator {
         for &part in parts {
             let members = deeper(|| self.members(part))?;
             within_limit(rows.len().saturating_mul(members.len()))?;
-            rows = rows.iter().flat_map(|row| members.iter().map(|&member| [&row[..], &[member]].concat())).collect();
+            rows = rows
+                .iter()
+                .flat_map(|row| members.iter().map(|&member| [&row[..], &[member]].concat()))
+                .collect();
         }
         let mut join = |row: Vec<Value>| match is_dotted {
-            true => row.into_iter().reduce(|left, right| self.dot(left, right)).expect("a product has a part"),
+            true => row
+                .into_iter()
+                .reduce(|left, right| self.dot(left, right))
+                .expect("a product has a part"),
             false => self.make(Data::Tuple(row.into())),
         };
         Ok(rows.into_iter().map(&mut join).collect())
@@ -74,9 +89,13 @@ impl Evaluator {
 
     /// The set that `huge` describes, which is listed if it has few enough members.
     pub(super) fn listed_if_small(&mut self, huge: Huge) -> Evaluated {
-        let size = |part: &Value| if let Data::Set(members) = self.data(*part) { members.len() } else { usize::MAX };
+        let size = |part: &Value| {
+            if let Data::Set(members) = self.data(*part) { members.len() } else { usize::MAX }
+        };
         let size = match &huge {
-            Huge::Dotted(parts) | Huge::Tuples(parts) => parts.iter().map(size).fold(1, usize::saturating_mul),
+            Huge::Dotted(parts) | Huge::Tuples(parts) => {
+                parts.iter().map(size).fold(1, usize::saturating_mul)
+            }
             Huge::Subsets(base) => 1 << size(base).min(40),
             _ => usize::MAX,
         };
@@ -96,7 +115,8 @@ impl Evaluator {
             Data::Tuple(parts) => (parts, Huge::Tuples),
             _ => return self.expected("a set", value),
         };
-        let parts = parts.iter().map(|&part| deeper(|| self.as_type(part))).collect::<Evaluated<_>>()?;
+        let parts =
+            parts.iter().map(|&part| deeper(|| self.as_type(part))).collect::<Evaluated<_>>()?;
         self.listed_if_small(make(parts))
     }
 
@@ -135,14 +155,20 @@ impl Evaluator {
     fn fields(&mut self, tag: usize) -> Evaluated<Values> {
         match self.types.fields.get(&tag) {
             Some(Some(known)) => return Ok(known.clone()),
-            Some(None) => return fail(format!("the type of `{}` depends on itself", self.script.tags[tag].name)),
+            Some(None) => {
+                return fail(format!(
+                    "the type of `{}` depends on itself",
+                    self.script.tags[tag].name
+                ));
+            }
             None => self.types.fields.insert(tag, None),
         };
+        let written = self.script.tags[tag].fields.clone();
         let field = |expression| {
             let value = self.evaluate(expression, &mut Vec::new())?;
             self.as_type(value).map_err(|halt| halt.at(expression))
         };
-        let fields: Evaluated<Values> = self.script.tags[tag].fields.clone().into_iter().map(field).collect();
+        let fields: Evaluated<Values> = written.into_iter().map(field).collect();
         match &fields {
             Ok(fields) => self.types.fields.insert(tag, Some(fields.clone())),
             Err(_) => self.types.fields.remove(&tag),
@@ -157,11 +183,15 @@ impl Evaluator {
             _ => return self.expected("a set", set),
         };
         let all = |this: &mut Self, mut pairs: Vec<(Value, Value)>| {
-            pairs.drain(..).try_fold(true, |all, (set, member)| Ok(all && deeper(|| this.contains(set, member))?))
+            pairs.drain(..).try_fold(true, |all, (set, member)| {
+                Ok(all && deeper(|| this.contains(set, member))?)
+            })
         };
         match (huge, self.data(member).clone()) {
             (Huge::Anything, _) => Ok(true),
-            (Huge::Integers(first, last), Data::Integer(number)) => Ok((first..=last).contains(&number)),
+            (Huge::Integers(first, last), Data::Integer(number)) => {
+                Ok((first..=last).contains(&number))
+            }
             (Huge::Events | Huge::Datatype(_) | Huge::Dotted(_), _) => {
                 let atoms = self.atoms(member);
                 Ok(self.within(set, &atoms)? == Follows::End(atoms.len()))
@@ -169,7 +199,8 @@ impl Evaluator {
             (Huge::Tuples(sets), Data::Tuple(parts)) if sets.len() == parts.len() => {
                 all(self, sets.iter().copied().zip(parts.iter().copied()).collect())
             }
-            (Huge::Sequences(base), Data::Sequence(parts)) | (Huge::Subsets(base), Data::Set(parts)) => {
+            (Huge::Sequences(base), Data::Sequence(parts))
+            | (Huge::Subsets(base), Data::Set(parts)) => {
                 all(self, parts.iter().map(|&part| (base, part)).collect())
             }
             _ => Ok(false),
@@ -223,7 +254,13 @@ impl Evaluator {
             (_, None) => return Ok(Follows::Field(set)),
             (Data::Huge(Huge::Datatype(datatype)), Some(&first)) => (Some(datatype), first),
             (Data::Huge(Huge::Events), Some(&first)) => (None, first),
-            (_, Some(&first)) => return Ok(if self.contains(set, first)? { Follows::End(1) } else { Follows::Invalid }),
+            (_, Some(&first)) => {
+                return Ok(if self.contains(set, first)? {
+                    Follows::End(1)
+                } else {
+                    Follows::Invalid
+                });
+            }
         };
         let &Data::Tag(tag) = self.data(first) else { return Ok(Follows::Invalid) };
         let fields = self.fields(tag)?;
@@ -248,11 +285,19 @@ impl Evaluator {
                 next.push(self.dotted(&rest[..length]));
             }
         }
-        Ok(if next.is_empty() && !atoms.is_empty() { Follows::Invalid } else { Follows::Field(self.set(next)) })
+        Ok(if next.is_empty() && !atoms.is_empty() {
+            Follows::Invalid
+        } else {
+            Follows::Field(self.set(next))
+        })
     }
 
     pub fn outside_its_type<T>(&self, value: Value) -> Evaluated<T> {
-        fail(format!("`{}` is outside the type of `{}`", self.sketch(value), self.sketch(self.atoms(value)[0])))
+        fail(format!(
+            "`{}` is outside the type of `{}`",
+            self.sketch(value),
+            self.sketch(self.atoms(value)[0])
+        ))
     }
 
     /// The whole values that begin with `start`.
@@ -260,7 +305,9 @@ impl Evaluator {
         let field = match self.follows(start)? {
             Follows::End(_) => return Ok([start].into()),
             Follows::Invalid => return self.outside_its_type(start),
-            Follows::Field(_) if let Some(known) = self.types.completions.get(&start) => return Ok(known.clone()),
+            Follows::Field(_) if let Some(known) = self.types.completions.get(&start) => {
+                return Ok(known.clone());
+            }
             Follows::Field(field) => field,
         };
         let mut all = Vec::new();
@@ -287,7 +334,9 @@ impl Evaluator {
         }
         match self.follows(value)? {
             Follows::End(_) => Ok(value),
-            Follows::Field(_) => fail(format!("`{}` needs more fields to be an event", self.sketch(value))),
+            Follows::Field(_) => {
+                fail(format!("`{}` needs more fields to be an event", self.sketch(value)))
+            }
             Follows::Invalid => self.outside_its_type(value),
         }
     }

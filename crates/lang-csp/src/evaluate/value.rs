@@ -3,6 +3,7 @@
 use super::{Builtin, Evaluator};
 use crate::process::Process;
 use crate::syntax::{Id, deeper};
+use quod_model::Event;
 use std::cmp::Ordering;
 use std::rc::Rc;
 
@@ -115,7 +116,9 @@ impl Evaluator {
     pub fn compare(&self, left: Value, right: Value) -> Ordering {
         let lexically = |left: &[Value], right: &[Value]| {
             let differs = left.iter().zip(right).find(|(left, right)| left != right);
-            differs.map_or(left.len().cmp(&right.len()), |(&left, &right)| deeper(|| self.compare(left, right)))
+            differs.map_or(left.len().cmp(&right.len()), |(&left, &right)| {
+                deeper(|| self.compare(left, right))
+            })
         };
         let rank = |data: &Data| match *data {
             Data::Integer(number) => (0, number),
@@ -127,9 +130,14 @@ impl Evaluator {
             _ => (6, 0),
         };
         match (self.data(left), self.data(right)) {
-            (Data::Dotted(_), _) | (_, Data::Dotted(_)) => lexically(&self.atoms(left), &self.atoms(right)),
-            (Data::Tuple(left), Data::Tuple(right)) | (Data::Sequence(left), Data::Sequence(right)) => lexically(left, right),
-            (Data::Set(left), Data::Set(right)) => lexically(&self.sorted(left), &self.sorted(right)),
+            (Data::Dotted(_), _) | (_, Data::Dotted(_)) => {
+                lexically(&self.atoms(left), &self.atoms(right))
+            }
+            (Data::Tuple(left), Data::Tuple(right))
+            | (Data::Sequence(left), Data::Sequence(right)) => lexically(left, right),
+            (Data::Set(left), Data::Set(right)) => {
+                lexically(&self.sorted(left), &self.sorted(right))
+            }
             (one, other) => rank(one).cmp(&rank(other)).then(left.cmp(&right)),
         }
     }
@@ -145,6 +153,14 @@ impl Evaluator {
         self.text(value, usize::MAX)
     }
 
+    pub fn spelled(&self, event: Value) -> Event {
+        let atoms = self.atoms(event);
+        Event {
+            name: self.show(atoms[0]),
+            values: atoms[1..].iter().map(|&atom| self.show(atom)).collect(),
+        }
+    }
+
     /// `value` for a message.
     pub fn sketch(&self, value: Value) -> String {
         self.text(value, SHOWN)
@@ -152,8 +168,13 @@ impl Evaluator {
 
     fn text(&self, value: Value, room: usize) -> String {
         let list = |values: &[Value], separator: &str| {
-            let shown = values.iter().take(room).map(|&value| deeper(|| self.text(value, room / 2)));
-            shown.chain((values.len() > room).then(|| "...".into())).collect::<Vec<_>>().join(separator)
+            let shown = values.iter().take(room).map(|&value| {
+                deeper(|| self.text(value, if room > SHOWN { room } else { room / 2 }))
+            });
+            shown
+                .chain((values.len() > room).then(|| "...".into()))
+                .collect::<Vec<_>>()
+                .join(separator)
         };
         match self.data(value) {
             Data::Tau => "tau".into(),
@@ -162,7 +183,9 @@ impl Evaluator {
             Data::Integer(number) => number.to_string(),
             Data::Character(letter) => format!("{letter:?}"),
             Data::Tag(tag) => self.script.tags[*tag].name.to_string(),
-            Data::Dotted(atoms) => atoms.iter().map(|&atom| self.text(atom, room)).collect::<Vec<_>>().join("."),
+            Data::Dotted(atoms) => {
+                atoms.iter().map(|&atom| self.text(atom, room)).collect::<Vec<_>>().join(".")
+            }
             Data::Tuple(parts) => format!("({})", list(parts, ", ")),
             Data::Sequence(members) => format!("<{}>", list(members, ", ")),
             Data::Counting(first) => format!("<{first}..>"),
@@ -172,10 +195,20 @@ impl Evaluator {
                 let definition = &self.script.definitions[*definition];
                 match groups {
                     0 => definition.name.to_string(),
-                    _ => format!("{}({})", definition.name, list(&values[definition.captured.len()..], ", ")),
+                    _ => format!(
+                        "{}({})",
+                        definition.name,
+                        list(&values[definition.captured.len()..], ", ")
+                    ),
                 }
             }
             Data::Later(call) => self.text(*call, room),
+            // Two of these could look alike, and events are told apart by their texts.
+            Data::Closure(..) | Data::Applied(..) | Data::Process(_) | Data::Huge(_)
+                if room > SHOWN =>
+            {
+                format!("#{}", value.0)
+            }
             _ if let Some(&call) = self.names.get(&value) => self.text(call, room.min(SHOWN) / 2),
             Data::Closure(..) | Data::Applied(..) | Data::Process(_) => "a process".into(),
             Data::Huge(_) => "a set that is too large to list".into(),

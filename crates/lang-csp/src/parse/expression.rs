@@ -65,15 +65,23 @@ impl<'a> Grammar<'a> for Parser<'a> {
     fn atom(&mut self) -> Read<Id> {
         let token = self.tokens.take();
         let (form, operands) = match (token.kind, token.text) {
-            (_, "true" | "True" | "false" | "False") => (Form::Truth(token.text.len() == 4), Vec::new()),
-            (TokenKind::Word, name) if !KEYWORDS.contains(&name) => (Form::Name(name.into()), Vec::new()),
+            (_, "true" | "True" | "false" | "False") => {
+                (Form::Truth(token.text.len() == 4), Vec::new())
+            }
+            (TokenKind::Word, name) if !KEYWORDS.contains(&name) => {
+                (Form::Name(name.into()), Vec::new())
+            }
             (TokenKind::Number, digits) => {
-                let number = digits.parse().map_err(|_| self.tokens.error(token, "expected an integer of at most 63 bits"))?;
+                let number = digits.parse().map_err(|_| {
+                    self.tokens.error(token, "expected an integer of at most 63 bits")
+                })?;
                 (Form::Integer(number), Vec::new())
             }
             (TokenKind::Quoted, quoted) => {
                 let letters = quoted[1..quoted.len() - 1].chars();
-                let letters: Vec<Id> = letters.map(|letter| self.add(token, Form::Character(letter), Vec::new())).collect();
+                let letters: Vec<Id> = letters
+                    .map(|letter| self.add(token, Form::Character(letter), Vec::new()))
+                    .collect();
                 if quoted.starts_with('\'') {
                     return Ok(letters[0]);
                 }
@@ -177,11 +185,16 @@ impl<'a> Grammar<'a> for Parser<'a> {
             }
             _ => {}
         }
-        let grouping = if matches!(token.text, "->" | "&" | ";") { Grouping::Right } else { Grouping::Left };
+        let grouping =
+            if matches!(token.text, "->" | "&" | ";") { Grouping::Right } else { Grouping::Left };
         Ok(Some((Pending { token, form, before, after: Vec::new() }, level, grouping)))
     }
 
-    fn unary(&mut self, Pending { token, form, before, after }: Pending<'a>, operand: Id) -> Read<Id> {
+    fn unary(
+        &mut self,
+        Pending { token, form, before, after }: Pending<'a>,
+        operand: Id,
+    ) -> Read<Id> {
         if let Form::Lambda(_) = form {
             let body = Body::Clauses(vec![Clause { groups: vec![before], body: operand }]);
             let function = self.define("a function", self.place(token), body);
@@ -190,8 +203,14 @@ impl<'a> Grammar<'a> for Parser<'a> {
         Ok(self.add(token, form, [before, vec![operand], after].concat()))
     }
 
-    fn binary(&mut self, Pending { token, form, before, .. }: Pending<'a>, left: Id, right: Id) -> Read<Id> {
-        let sides = if form == Form::Process(Combinator::Hide) { [right, left] } else { [left, right] };
+    fn binary(
+        &mut self,
+        Pending { token, form, before, .. }: Pending<'a>,
+        left: Id,
+        right: Id,
+    ) -> Read<Id> {
+        let sides =
+            if form == Form::Process(Combinator::Hide) { [right, left] } else { [left, right] };
         Ok(self.add(token, form, [&before[..], &sides].concat()))
     }
 }
@@ -234,7 +253,8 @@ impl<'a> Parser<'a> {
         let (mut depth, mut length) = (1, 1);
         while depth > 0 && self.tokens.ahead(length).kind != TokenKind::End {
             let text = self.tokens.ahead(length).text;
-            (depth, length) = (depth + usize::from(text == "(") - usize::from(text == ")"), length + 1);
+            (depth, length) =
+                (depth + usize::from(text == "(") - usize::from(text == ")"), length + 1);
         }
         self.tokens.ahead(length).text == "="
     }
@@ -248,7 +268,8 @@ impl<'a> Parser<'a> {
         let mut form = Form::Collect(kind, operands.len());
         if operands.len() == 1 && kind != Collection::Events && self.tokens.accept("..") {
             form = Form::Range(kind);
-            operands.extend((self.tokens.peek().text != end).then(|| self.expression()).transpose()?);
+            operands
+                .extend((self.tokens.peek().text != end).then(|| self.expression()).transpose()?);
         } else if self.tokens.accept("|") {
             operands.extend(self.separated(",", Self::expression)?);
         }
@@ -259,11 +280,14 @@ impl<'a> Parser<'a> {
     /// The arrows of a renaming or of links, as a set of pairs.
     fn pairs(&mut self, token: Token<'a>, end: &str) -> Read<Id> {
         let (form, operands) = self.collection(Collection::Set, end)?;
-        let Form::Collect(_, count) = form else { return Err(self.tokens.error(token, "expected pairs of events")) };
+        let Form::Collect(_, count) = form else {
+            return Err(self.tokens.error(token, "expected pairs of events"));
+        };
         for &pair in &operands[..count] {
             let node = &mut self.script.nodes[pair];
             if node.form != Form::Arrow {
-                let (place, example) = (node.place, if end == "]" { "`a <-> b`, or `A || B`" } else { "`a <- b`" });
+                let (place, example) =
+                    (node.place, if end == "]" { "`a <-> b`, or `A || B`" } else { "`a <- b`" });
                 return Err(self.script.error(place, format!("expected {example}")));
             }
             node.form = Form::Tuple;

@@ -3,16 +3,36 @@
 use quod_base::{Lexicon, TokenKind};
 
 pub(super) const KEYWORDS: &[&str] = &[
-    "and", "assert", "channel", "datatype", "else", "endmodule", "exports", "external", "if", "include",
-    "instance", "let", "module", "nametype", "not", "or", "print", "subtype", "then", "transparent", "within",
+    "and",
+    "assert",
+    "channel",
+    "datatype",
+    "else",
+    "endmodule",
+    "exports",
+    "external",
+    "if",
+    "include",
+    "instance",
+    "let",
+    "module",
+    "nametype",
+    "not",
+    "or",
+    "print",
+    "subtype",
+    "then",
+    "transparent",
+    "within",
 ];
 
 const LEXICON: Lexicon = Lexicon {
     symbols: &[
-        "(", ")", "{", "}", "[", "]", "{|", "|}", "[|", "|]", "|>", "[[", "]]", "[+", "+]", "/+", "+\\", ",",
-        ";", ":", "::", ":[", ".", "..", "?", "!", "$", "&", "@", "@@", "#", "^", "+", "-", "*", "/", "%",
-        "=", "==", "!=", "<", "<=", ">", ">=", "->", "=>", "<-", "<->", "|", "||", "|||", "|~|", "[]", "[>",
-        "/\\", "\\", "[T=", "[F=", "[FD=", "[R=", "[RD=", "[V=", "[VD=",
+        "(", ")", "{", "}", "[", "]", "{|", "|}", "[|", "|]", "|>", "[[", "]]", "[+", "+]", "/+",
+        "+\\", ",", ";", ":", "::", ":[", ".", "..", "?", "!", "$", "&", "@", "@@", "#", "^", "+",
+        "-", "*", "/", "%", "=", "==", "!=", "<", "<=", ">", ">=", "->", "=>", "<-", "<->", "|",
+        "||", "|||", "|~|", "[]", "[>", "/\\", "\\", "[T=", "[F=", "[FD=", "[R=", "[RD=", "[V=",
+        "[VD=",
     ],
     word_characters: "'",
 };
@@ -21,7 +41,9 @@ const LEXICON: Lexicon = Lexicon {
 pub(super) fn scan(rest: &str, first: char) -> Result<(Option<TokenKind>, usize), String> {
     Ok(match first {
         '-' if rest.starts_with("--") => (None, rest.find('\n').unwrap_or(rest.len())),
-        '{' if rest.starts_with("{-") => (None, block_comment(rest.as_bytes()).ok_or("this comment never ends")?),
+        '{' if rest.starts_with("{-") => {
+            (None, block_comment(rest.as_bytes()).ok_or("this comment never ends")?)
+        }
         // A sequence may end right before a comparison.
         '>' if rest.starts_with(">==") => (Some(TokenKind::Symbol), 1),
         '/' if rest.starts_with("//") || rest.starts_with("/*") => (Some(TokenKind::Symbol), 1),

@@ -61,7 +61,12 @@ impl<'a> Parser<'a> {
     }
 
     fn define(&mut self, name: &str, place: Place, body: Body) -> usize {
-        self.script.definitions.push(Definition { name: name.into(), place, body, captured: Vec::new() });
+        self.script.definitions.push(Definition {
+            name: name.into(),
+            place,
+            body,
+            captured: Vec::new(),
+        });
         self.script.definitions.len() - 1
     }
 
@@ -73,7 +78,11 @@ impl<'a> Parser<'a> {
     }
 
     /// One item or more.
-    fn separated<T>(&mut self, separator: &str, mut item: impl FnMut(&mut Self) -> Read<T>) -> Read<Vec<T>> {
+    fn separated<T>(
+        &mut self,
+        separator: &str,
+        mut item: impl FnMut(&mut Self) -> Read<T>,
+    ) -> Read<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.tokens.accept(separator) {
             items.push(item(self)?);
@@ -83,7 +92,12 @@ impl<'a> Parser<'a> {
 
     fn tag(&mut self, name: Token<'_>, fields: Option<Id>, datatype: Option<usize>) -> usize {
         let fields = fields.map(|fields| self.script.chain(fields, &Form::Operator(Operator::Dot)));
-        let tag = Tag { name: name.text.into(), place: self.place(name), fields: fields.unwrap_or_default(), datatype };
+        let tag = Tag {
+            name: name.text.into(),
+            place: self.place(name),
+            fields: fields.unwrap_or_default(),
+            datatype,
+        };
         self.script.tags.push(tag);
         self.script.tags.len() - 1
     }
@@ -102,7 +116,8 @@ impl<'a> Parser<'a> {
                 let definition = self.define(name.text, self.place(name), Body::Type(Vec::new()));
                 let constructor = |parser: &mut Self| {
                     let name = parser.name()?;
-                    let fields = parser.tokens.accept(".").then(|| parser.expression()).transpose()?;
+                    let fields =
+                        parser.tokens.accept(".").then(|| parser.expression()).transpose()?;
                     Ok(parser.tag(name, fields, Some(definition)))
                 };
                 self.script.definitions[definition].body = match keyword.text {
@@ -116,7 +131,9 @@ impl<'a> Parser<'a> {
             "print" => drop(self.expression()?),
             "assert" => self.assertion()?,
             "include" => self.include()?,
-            "module" | "instance" => return Err(self.tokens.error(keyword, "quod does not read modules")),
+            "module" | "instance" => {
+                return Err(self.tokens.error(keyword, "quod does not read modules"));
+            }
             "Timed" if matches!(self.tokens.peek().text, "(" | "{") => self.timed_section()?,
             _ => {
                 self.tokens.position -= 1;
@@ -133,7 +150,8 @@ impl<'a> Parser<'a> {
         if self.depth >= MAX_INCLUDE_DEPTH || self.script.sources.len() >= MAX_FILES {
             return Err(self.tokens.error(name, "too many files include one another"));
         }
-        let folder = Path::new(self.script.sources[self.file].name()).parent().unwrap_or(Path::new(""));
+        let folder =
+            Path::new(self.script.sources[self.file].name()).parent().unwrap_or(Path::new(""));
         let source = Source::read(&folder.join(name.text.trim_matches('"')));
         let source = source.map_err(|why| self.tokens.error(name, why.message()))?.into_text();
         Parser::new(&source, self.script, self.depth + 1)?.file()
@@ -178,11 +196,22 @@ impl<'a> Parser<'a> {
             return Ok(());
         };
         let shape = |groups: &[Vec<Id>]| Vec::from_iter(groups.iter().map(Vec::len));
-        let earlier = group.iter().rev().find(|&&known| !groups.is_empty() && self.script.definitions[known].name == name);
+        let earlier = group
+            .iter()
+            .rev()
+            .find(|&&known| !groups.is_empty() && self.script.definitions[known].name == name);
         match earlier.map(|&known| &mut self.script.definitions[known].body) {
-            Some(Body::Clauses(clauses)) if shape(&clauses[0].groups) == shape(&groups) => clauses.push(Clause { groups, body }),
-            Some(_) => return Err(self.tokens.error(start, format!("`{name}` has been defined with other parameters"))),
-            None => group.push(self.define(&name, place, Body::Clauses(vec![Clause { groups, body }]))),
+            Some(Body::Clauses(clauses)) if shape(&clauses[0].groups) == shape(&groups) => {
+                clauses.push(Clause { groups, body })
+            }
+            Some(_) => {
+                return Err(self
+                    .tokens
+                    .error(start, format!("`{name}` has been defined with other parameters")));
+            }
+            None => {
+                group.push(self.define(&name, place, Body::Clauses(vec![Clause { groups, body }])))
+            }
         }
         Ok(())
     }
@@ -191,28 +220,46 @@ impl<'a> Parser<'a> {
         let (start, place) = (self.tokens.position, self.place(self.tokens.peek()));
         let is_negated = self.tokens.accept("not");
         let (mut subject, mut claim, mut slow) = (self.expression()?, Claim::Truth, None);
-        let relation = self.tokens.peek().text.strip_prefix('[').and_then(|rest| rest.strip_suffix('='));
+        let relation =
+            self.tokens.peek().text.strip_prefix('[').and_then(|rest| rest.strip_suffix('='));
         if let Some((observation, sees_divergence)) = relation.and_then(model) {
             self.tokens.take();
-            claim = Claim::Behaves { specification: Some(subject), demand: Demand::Refines(observation), sees_divergence };
+            claim = Claim::Behaves {
+                specification: Some(subject),
+                demand: Demand::Refines(observation),
+                sees_divergence,
+            };
             subject = self.expression()?;
         }
         while self.tokens.accept(":[") {
             let (words, letters) = self.option()?;
             let argument = self.tokens.accept(":").then(|| self.expression()).transpose()?;
             let behaves = |demand| match letters {
-                None | Some("F" | "FD") => Claim::Behaves { specification: None, demand, sees_divergence: letters != Some("F") },
-                Some(other) => Claim::Unsupported(format!("quod does not check `{words}` in the model {other}")),
+                None | Some("F" | "FD") => Claim::Behaves {
+                    specification: None,
+                    demand,
+                    sees_divergence: letters != Some("F"),
+                },
+                Some(other) => Claim::Unsupported(format!(
+                    "quod does not check `{words}` in the model {other}"
+                )),
             };
             claim = match (words.as_str(), &claim) {
                 ("deadlock free", Claim::Truth) => behaves(Demand::DeadlockFree),
                 ("deterministic", Claim::Truth) => behaves(Demand::Deterministic),
-                ("divergence free" | "livelock free", Claim::Truth) if letters != Some("F") => behaves(Demand::Nothing),
-                ("tau priority" | "tau priority over", Claim::Behaves { .. }) if argument.is_some() => {
+                ("divergence free" | "livelock free", Claim::Truth) if letters != Some("F") => {
+                    behaves(Demand::Nothing)
+                }
+                ("tau priority" | "tau priority over", Claim::Behaves { .. })
+                    if argument.is_some() =>
+                {
                     slow = argument;
                     claim
                 }
-                ("partial order reduce" | "partial order reduce precise", Claim::Behaves { .. }) => claim,
+                (
+                    "partial order reduce" | "partial order reduce precise",
+                    Claim::Behaves { .. },
+                ) => claim,
                 _ => Claim::Unsupported(format!("quod does not check `{words}`")),
             };
         }
@@ -230,7 +277,8 @@ impl<'a> Parser<'a> {
         }
         let letters = self.tokens.accept("[").then(|| self.name()).transpose()?;
         if letters.is_none() || !self.tokens.accept("]]") {
-            (0..=usize::from(letters.is_some())).try_for_each(|_| self.tokens.expect("]").map(drop))?;
+            (0..=usize::from(letters.is_some()))
+                .try_for_each(|_| self.tokens.expect("]").map(drop))?;
         }
         Ok((words.join(" "), letters.map(|letters| letters.text)))
     }

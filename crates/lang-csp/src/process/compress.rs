@@ -4,7 +4,8 @@
 use super::{Engine, Network, Process, Term};
 use crate::evaluate::{Evaluated, Halt, Value};
 use quod_base::{Budget, OrderedSet, Stopped};
-use quod_model::{StateStore, StepKind, Successors};
+use quod_model::store::Store;
+use quod_model::{StepKind, Successors};
 
 /// How much work a leaf is worth before it is left to be explored on demand.
 const LEAF_WORK: usize = 1 << 18;
@@ -21,7 +22,8 @@ pub(super) struct Machine {
 
 impl Machine {
     pub fn edges(&self, state: u32) -> &[(Value, u32)] {
-        &self.edges[if state == 0 { 0 } else { self.ends[state as usize - 1] }..self.ends[state as usize]]
+        &self.edges
+            [if state == 0 { 0 } else { self.ends[state as usize - 1] }..self.ends[state as usize]]
     }
 
     fn add(&mut self, edges: impl IntoIterator<Item = (Value, u32)>) {
@@ -45,7 +47,9 @@ impl Machine {
                     open.push(*state);
                 }
                 match self.edges(*state).get(*edge) {
-                    Some(&(Value::TAU, next)) if low[next as usize] == UNKNOWN => path.push((next, 0, 0)),
+                    Some(&(Value::TAU, next)) if low[next as usize] == UNKNOWN => {
+                        path.push((next, 0, 0))
+                    }
                     Some(&(event, next)) => {
                         if event == Value::TAU && component[next as usize] == UNKNOWN {
                             low[own] = low[own].min(low[next as usize]);
@@ -54,7 +58,8 @@ impl Machine {
                     }
                     None => {
                         if low[own] == *depth {
-                            open.drain(*depth as usize..).for_each(|member| component[member as usize] = found);
+                            open.drain(*depth as usize..)
+                                .for_each(|member| component[member as usize] = found);
                             found += 1;
                         }
                         path.pop();
@@ -69,8 +74,15 @@ impl Machine {
     fn quotient(&self, blocks: &[u32], keeps: impl Fn(u32, u32) -> bool) -> Self {
         let mut rows = vec![Vec::new(); blocks.iter().max().map_or(0, |&last| last as usize + 1)];
         for (state, &block) in (0..).zip(blocks) {
-            let stays = |&&(event, next): &&(Value, u32)| event != Value::TAU || blocks[next as usize] != block || keeps(state, next);
-            rows[block as usize].extend(self.edges(state).iter().filter(stays).map(|&(event, next)| (event, blocks[next as usize])));
+            let stays = |&&(event, next): &&(Value, u32)| {
+                event != Value::TAU || blocks[next as usize] != block || keeps(state, next)
+            };
+            rows[block as usize].extend(
+                self.edges(state)
+                    .iter()
+                    .filter(stays)
+                    .map(|&(event, next)| (event, blocks[next as usize])),
+            );
         }
         let mut quotient = Self::default();
         for mut row in rows {
@@ -95,7 +107,8 @@ impl Machine {
                 let mut signature = Vec::new();
                 for &(event, next) in acyclic.edges(state) {
                     match event == Value::TAU && blocks[next as usize] == block && next != state {
-                        true => signature.extend_from_slice(&signatures[finer[next as usize] as usize].1),
+                        true => signature
+                            .extend_from_slice(&signatures[finer[next as usize] as usize].1),
                         false => signature.push((event, blocks[next as usize])),
                     }
                 }
@@ -105,7 +118,10 @@ impl Machine {
                 finer.push(signatures.insert_full((block, signature)).0 as u32);
             }
             if signatures.len() == count {
-                return Ok((acyclic.quotient(&blocks, |state, next| state == next), blocks[components[0] as usize]));
+                return Ok((
+                    acyclic.quotient(&blocks, |state, next| state == next),
+                    blocks[components[0] as usize],
+                ));
             }
             (blocks, count) = (finer, signatures.len());
         }
@@ -116,7 +132,8 @@ impl Machine {
 impl Engine {
     /// Whether the transitions of `process` cost next to nothing.
     pub(super) fn is_explored(&self, process: Process) -> bool {
-        matches!(self.term(process), Term::Machine(..) | Term::Ended) || matches!(self.transitions.get(process.0 as usize), Some(Some(_)))
+        matches!(self.term(process), Term::Machine(..) | Term::Ended)
+            || matches!(self.transitions.get(process.0 as usize), Some(Some(_)))
     }
 
     fn install(&mut self, process: Process, machine: &Machine) -> Evaluated<Process> {
@@ -141,8 +158,15 @@ impl Engine {
         let limit = self.work + self.evaluator.work() / 8 + LEAF_WORK;
         while let Some(&state) = states.get_index(machine.ends.len()) {
             match self.transitions(state) {
-                Ok(edges) if self.work + self.evaluator.work() / 8 < limit && machine.edges.len() < LEAF_WORK => {
-                    machine.add(edges.iter().map(|&(event, next)| (event, states.insert_full(next).0 as u32)))
+                Ok(edges)
+                    if self.work + self.evaluator.work() / 8 < limit
+                        && machine.edges.len() < LEAF_WORK =>
+                {
+                    machine.add(
+                        edges
+                            .iter()
+                            .map(|&(event, next)| (event, states.insert_full(next).0 as u32)),
+                    )
                 }
                 Err(stopped @ Halt::Stopped(_)) => return Err(stopped),
                 _ => return Ok(process),
@@ -157,7 +181,7 @@ impl Engine {
             return Ok(known);
         }
         let mut network = Network::new(self, process)?;
-        let (mut states, mut machine) = (StateStore::default(), Machine::default());
+        let (mut states, mut machine) = (Store::default(), Machine::default());
         let (mut state, mut steps) = (network.initial(), Successors::default());
         states.number(&state);
         while machine.ends.len() < states.len() {
@@ -166,7 +190,10 @@ impl Engine {
             steps.clear();
             network.successors(self, &state, &mut steps)?;
             machine.add(steps.iter().map(|(step, next)| {
-                (if step.kind == StepKind::Internal { Value::TAU } else { Value(step.label) }, states.number(next))
+                (
+                    if step.kind == StepKind::Internal { Value::TAU } else { Value(step.label) },
+                    states.number(next),
+                )
             }));
         }
         self.install(process, &machine)

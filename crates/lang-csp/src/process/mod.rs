@@ -128,7 +128,9 @@ impl Engine {
         }
         all.sort_unstable();
         // Only for a prefix is `P [] P` the same as `P` in every model.
-        all.dedup_by(|&mut left, &mut right| left == right && matches!(self.term(left), Term::Prefix(_)));
+        all.dedup_by(|&mut left, &mut right| {
+            left == right && matches!(self.term(left), Term::Prefix(_))
+        });
         match all[..] {
             [] => Process::STOP,
             [only] => only,
@@ -139,9 +141,14 @@ impl Engine {
     /// Hiding twice is hiding once, which keeps a recursion through hiding finite.
     fn relabel(&mut self, relabelling: Relabelling, process: Process) -> Process {
         match (relabelling, &self.terms[process.0 as usize]) {
-            (_, Term::Stop | Term::Skip | Term::Diverge | Term::Ended) | (Relabelling::Hide(Value::NOTHING), _) => process,
+            (_, Term::Stop | Term::Skip | Term::Diverge | Term::Ended)
+            | (Relabelling::Hide(Value::NOTHING), _) => process,
             (Relabelling::Hide(outer), &Term::Relabel(Relabelling::Hide(inner), hidden))
-                if let Ok(both) = if outer == inner { Ok(outer) } else { self.evaluator.union(&[outer, inner]) } =>
+                if let Ok(both) = if outer == inner {
+                    Ok(outer)
+                } else {
+                    self.evaluator.union(&[outer, inner])
+                } =>
             {
                 self.make(Term::Relabel(Relabelling::Hide(both), hidden))
             }

@@ -14,10 +14,13 @@ use std::ops::Range;
 /// The choice of a move that no rule makes.
 const NO_RULE: u32 = u32::MAX;
 
+/// A rule, with the positions of the edges that it can take.
+type Trigger = (u32, Range<u32>);
+
 struct Row {
     edges: Box<[(Value, u32)]>,
-    /// The rules that are tried when the leaf is in this state, each with its edges here.
-    triggers: Option<Box<[(u32, Range<u32>)]>>,
+    /// The rules that are tried when the leaf is in this state.
+    triggers: Option<Box<[Trigger]>>,
 }
 
 #[derive(Default)]
@@ -47,9 +50,14 @@ impl Leaf {
     /// Finds the edges of `state`, and says whether one has a new event.
     fn expand(&mut self, engine: &mut Engine, state: usize) -> Evaluated<bool> {
         let transitions = engine.transitions(self.states[state])?;
-        let edges: Box<[(Value, u32)]> = transitions.iter().map(|&(event, next)| (event, self.states.insert_full(next).0 as u32)).collect();
+        let edges: Box<[(Value, u32)]> = transitions
+            .iter()
+            .map(|&(event, next)| (event, self.states.insert_full(next).0 as u32))
+            .collect();
         let known = self.alphabet.len();
-        for same in edges.chunk_by(|left, right| left.0 == right.0).filter(|same| same[0].0 > Value::TICK) {
+        for same in
+            edges.chunk_by(|left, right| left.0 == right.0).filter(|same| same[0].0 > Value::TICK)
+        {
             self.alphabet.entry(same[0].0).or_default().0 += 1;
         }
         self.rows.resize_with(self.states.len(), || None);
@@ -78,7 +86,12 @@ impl Network {
         Ok(network)
     }
 
-    fn of_leaves(engine: &mut Engine, shape: Vec<Shape>, processes: &[Process], priorities: Option<Value>) -> Evaluated<Self> {
+    fn of_leaves(
+        engine: &mut Engine,
+        shape: Vec<Shape>,
+        processes: &[Process],
+        priorities: Option<Value>,
+    ) -> Evaluated<Self> {
         let mut leaves = Vec::new();
         for &process in processes {
             let mut leaf = Leaf { origin: Some(process), rows: vec![None], ..Leaf::default() };
@@ -96,7 +109,8 @@ impl Network {
 
     /// Says whether the rules are few enough.
     fn make_rules(&mut self, engine: &mut Engine) -> Evaluated<bool> {
-        let alphabets: Vec<Vec<Value>> = self.leaves.iter().map(|leaf| leaf.alphabet.keys().copied().collect()).collect();
+        let alphabets: Vec<Vec<Value>> =
+            self.leaves.iter().map(|leaf| leaf.alphabet.keys().copied().collect()).collect();
         let Some(rules) = engine.rules(&self.shape, &alphabets)? else { return Ok(false) };
         for leaf in &mut self.leaves {
             leaf.alphabet.values_mut().for_each(|(_, triggered)| triggered.clear());
@@ -119,15 +133,27 @@ impl Network {
     }
 
     /// After termination a state has no words.
-    pub fn successors(&mut self, engine: &mut Engine, state: &[u32], out: &mut Successors) -> Evaluated<()> {
+    pub fn successors(
+        &mut self,
+        engine: &mut Engine,
+        state: &[u32],
+        out: &mut Successors,
+    ) -> Evaluated<()> {
         let Some(levels) = self.priorities else { return self.steps(engine, state, out) };
         let mut all = std::mem::take(&mut self.unfiltered);
         all.clear();
         self.steps(engine, state, &mut all)?;
-        let level = |step: &Move| engine.evaluator.level(levels, if step.kind == StepKind::Visible { Value(step.label) } else { Value::TAU });
+        let level = |step: &Move| {
+            engine.evaluator.level(
+                levels,
+                if step.kind == StepKind::Visible { Value(step.label) } else { Value::TAU },
+            )
+        };
         let levels = all.moves().iter().map(level).collect::<Evaluated<Vec<_>>>()?;
         let urgent = levels.iter().flatten().min().copied();
-        for ((step, next), _) in all.iter().zip(levels).filter(|&(_, level)| level.is_none() || level == urgent) {
+        for ((step, next), _) in
+            all.iter().zip(levels).filter(|&(_, level)| level.is_none() || level == urgent)
+        {
             out.push(step, next);
         }
         self.unfiltered = all;
@@ -147,7 +173,10 @@ impl Network {
             if let Some(Row { edges, triggers: triggers @ None }) = &mut leaf.rows[local as usize] {
                 let (mut found, mut start) = (Vec::new(), 0);
                 for same in edges.chunk_by(|left, right| left.0 == right.0) {
-                    let (rules, end) = (leaf.alphabet.get(&same[0].0).map_or(&[][..], |(_, rules)| rules), start + same.len() as u32);
+                    let (rules, end) = (
+                        leaf.alphabet.get(&same[0].0).map_or(&[][..], |(_, rules)| rules),
+                        start + same.len() as u32,
+                    );
                     found.extend(rules.iter().map(|&rule| (rule, start..end)));
                     start = end;
                 }
@@ -167,7 +196,12 @@ impl Network {
             has_ended = has_ended && leaf.states[local as usize] == Process::ENDED;
             // A leaf that terminates does so alone, and then waits for the others.
             for &(_, next) in row.edges.iter().take_while(|&&(event, _)| event <= Value::TICK) {
-                let step = Move { kind: StepKind::Internal, label: Value::TAU.0, choice: NO_RULE, actors: [position as u32; 2] };
+                let step = Move {
+                    kind: StepKind::Internal,
+                    label: Value::TAU.0,
+                    choice: NO_RULE,
+                    actors: [position as u32; 2],
+                };
                 out.push(step, state)[position] = next;
             }
             'rules: for (number, own) in row.triggers.iter().flatten() {
@@ -182,7 +216,7 @@ impl Network {
                     picks.push((run.clone(), run.start));
                 }
                 let kind = if rule.is_hidden { StepKind::Internal } else { StepKind::Visible };
-                let step = Move { kind, label: rule.event.0, choice: *number, actors: [position as u32; 2] };
+                let step = Move { kind, label: rule.event.0, choice: *number, actors: rule.ends };
                 loop {
                     let next = out.push(step, state);
                     for (&(leaf, _), &(_, pick)) in rule.parts.iter().zip(picks.iter()) {
@@ -200,7 +234,10 @@ impl Network {
             }
         }
         if has_ended {
-            out.push(Move { choice: NO_RULE, ..Move::new(StepKind::Termination, Value::TICK.0) }, &[]);
+            out.push(
+                Move { choice: NO_RULE, ..Move::new(StepKind::Termination, Value::TICK.0) },
+                &[],
+            );
         }
         Ok(())
     }
@@ -214,14 +251,22 @@ impl Network {
     pub fn components(&self, engine: &Engine, state: &[u32]) -> Vec<(String, Vec<Value>)> {
         let describe = |(position, leaf): (usize, &Leaf)| {
             let mut process = leaf.origin.expect("a leaf has one");
-            while let (None, &Term::Relabel(_, inner)) = (engine.names.get(&process), engine.term(process)) {
+            while let (None, &Term::Relabel(_, inner)) =
+                (engine.names.get(&process), engine.term(process))
+            {
                 process = inner;
             }
             let name = engine.names.get(&process).map(|&call| engine.evaluator.sketch(call));
             let row = state.get(position).and_then(|&local| leaf.rows[local as usize].as_ref());
-            let mut offers: Vec<Value> = row.iter().flat_map(|row| &row.edges).map(|&(event, _)| event).collect();
+            let mut offers: Vec<Value> =
+                row.iter().flat_map(|row| &row.edges).map(|&(event, _)| event).collect();
             offers.dedup();
-            offers.extend(state.get(position).filter(|&&local| leaf.states[local as usize] == Process::ENDED).map(|_| Value::TICK));
+            offers.extend(
+                state
+                    .get(position)
+                    .filter(|&&local| leaf.states[local as usize] == Process::ENDED)
+                    .map(|_| Value::TICK),
+            );
             (name.unwrap_or_else(|| format!("component {}", position + 1)), offers)
         };
         self.leaves.iter().enumerate().map(describe).collect()

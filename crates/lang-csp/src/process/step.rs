@@ -49,12 +49,22 @@ impl Engine {
     }
 
     /// The events that `event` becomes. A hidden one becomes tau.
-    pub(super) fn images(&mut self, relabelling: Relabelling, event: Value) -> Evaluated<Vec<Value>> {
+    pub(super) fn images(
+        &mut self,
+        relabelling: Relabelling,
+        event: Value,
+    ) -> Evaluated<Vec<Value>> {
         Ok(match relabelling {
             _ if event <= TICK => vec![event],
-            Relabelling::Hide(set) => vec![if self.evaluator.contains(set, event)? { TAU } else { event }],
-            Relabelling::Only(set) => Vec::from_iter(self.evaluator.contains(set, event)?.then_some(event)),
-            Relabelling::Rename(renaming) => self.renamings[renaming].get(&event).cloned().unwrap_or_else(|| vec![event]),
+            Relabelling::Hide(set) => {
+                vec![if self.evaluator.contains(set, event)? { TAU } else { event }]
+            }
+            Relabelling::Only(set) => {
+                Vec::from_iter(self.evaluator.contains(set, event)?.then_some(event))
+            }
+            Relabelling::Rename(renaming) => {
+                self.renamings[renaming].get(&event).cloned().unwrap_or_else(|| vec![event])
+            }
         })
     }
 
@@ -95,19 +105,26 @@ impl Engine {
         resolves: [bool; 2],
         join: impl Fn(Process, Process) -> Term,
     ) -> Evaluated<Vec<(Value, Process)>> {
-        let (left, right, mut all) = (self.transitions(sides[0])?, self.transitions(sides[1])?, Vec::new());
+        let (left, right, mut all) =
+            (self.transitions(sides[0])?, self.transitions(sides[1])?, Vec::new());
         for (side, transitions) in [&left, &right].into_iter().enumerate() {
             for &(event, next) in transitions.iter() {
                 if !self.evaluator.has(shared, event)? {
                     let mut after = sides;
                     after[side] = next;
                     all.push(match event {
-                        TICK if resolves == [false; 2] => (TAU, self.make(join(after[0], after[1]))),
+                        TICK if resolves == [false; 2] => {
+                            (TAU, self.make(join(after[0], after[1])))
+                        }
                         _ if event == TICK || event != TAU && resolves[side] => (event, next),
                         _ => (event, self.make(join(after[0], after[1]))),
                     });
                 } else if side == 0 {
-                    all.extend(right[run_of(&right, event)].iter().map(|&(_, other)| (event, self.make(join(next, other)))));
+                    all.extend(
+                        right[run_of(&right, event)]
+                            .iter()
+                            .map(|&(_, other)| (event, self.make(join(next, other)))),
+                    );
                 }
             }
         }
@@ -117,29 +134,42 @@ impl Engine {
     fn derive(&mut self, process: Process) -> Evaluated<Vec<(Value, Process)>> {
         Ok(match self.term(process).clone() {
             Term::Stop | Term::Ended => Vec::new(),
-            Term::Skip | Term::Parallel(_, Process::ENDED, Process::ENDED) => vec![(TICK, Process::ENDED)],
+            Term::Skip | Term::Parallel(_, Process::ENDED, Process::ENDED) => {
+                vec![(TICK, Process::ENDED)]
+            }
             Term::Diverge => vec![(TAU, process)],
             Term::Failure(blamed, why) => return Err(Halt::Failure(blamed, why)),
             Term::Prefix(closure) => self.prefix(closure)?,
             Term::Offers(offers) => offers.into(),
-            Term::Run(set) => self.evaluator.members(set)?.iter().map(|&event| (event, process)).collect(),
+            Term::Run(set) => {
+                self.evaluator.members(set)?.iter().map(|&event| (event, process)).collect()
+            }
             Term::Chaos(set) => {
                 let events = self.evaluator.members(set)?;
                 events.iter().map(|&event| (event, process)).chain([(TAU, Process::STOP)]).collect()
             }
-            Term::Either(choices) => choices.iter().map(|&choice| Ok((TAU, self.process(choice)?))).collect::<Evaluated<_>>()?,
+            Term::Either(choices) => choices
+                .iter()
+                .map(|&choice| Ok((TAU, self.process(choice)?)))
+                .collect::<Evaluated<_>>()?,
             Term::External(choices) => {
                 let mut all = Vec::new();
                 for (position, &choice) in choices.iter().enumerate() {
                     all.extend(self.wrapped(choice, |this, event, next| {
-                        let others = choices[..position].iter().chain(&choices[position + 1..]).copied();
-                        Ok(Some(if event == TAU { this.external(others.chain([next])) } else { next }))
+                        let others =
+                            choices[..position].iter().chain(&choices[position + 1..]).copied();
+                        Ok(Some(if event == TAU {
+                            this.external(others.chain([next]))
+                        } else {
+                            next
+                        }))
                     })?);
                 }
                 all
             }
             Term::Sequence(first, rest) => {
-                let mut all = self.wrapped(first, |this, _, next| Ok(Some(this.sequence(next, &rest))))?;
+                let mut all =
+                    self.wrapped(first, |this, _, next| Ok(Some(this.sequence(next, &rest))))?;
                 for transition in all.iter_mut().filter(|(event, _)| *event == TICK) {
                     let second = self.process(rest[0])?;
                     *transition = (TAU, self.sequence(second, &rest[1..]));
@@ -147,19 +177,37 @@ impl Engine {
                 all
             }
             Term::Timeout(first, second) => {
-                let waiting = |this: &mut Self, event, next| Ok(Some(if event == TAU { this.make(Term::Timeout(next, second)) } else { next }));
+                let waiting = |this: &mut Self, event, next| {
+                    Ok(Some(if event == TAU {
+                        this.make(Term::Timeout(next, second))
+                    } else {
+                        next
+                    }))
+                };
                 [self.wrapped(first, waiting)?, vec![(TAU, self.process(second)?)]].concat()
             }
             Term::Exception(set, first, handler) => self.wrapped(first, |this, event, next| {
                 let is_thrown = this.evaluator.has(set, event)?;
-                Ok(Some(if is_thrown { this.process(handler)? } else { this.make(Term::Exception(set, next, handler)) }))
+                Ok(Some(if is_thrown {
+                    this.process(handler)?
+                } else {
+                    this.make(Term::Exception(set, next, handler))
+                }))
             })?,
-            Term::Parallel(set, left, right) => self.together(set, [left, right], [false; 2], |left, right| Term::Parallel(set, left, right))?,
+            Term::Parallel(set, left, right) => {
+                self.together(set, [left, right], [false; 2], |left, right| {
+                    Term::Parallel(set, left, right)
+                })?
+            }
             Term::SharedChoice(set, left, right) => {
-                self.together(set, [left, right], [true; 2], |left, right| Term::SharedChoice(set, left, right))?
+                self.together(set, [left, right], [true; 2], |left, right| {
+                    Term::SharedChoice(set, left, right)
+                })?
             }
             Term::Interrupt(set, left, right) => {
-                self.together(set, [left, right], [false, true], |left, right| Term::Interrupt(set, left, right))?
+                self.together(set, [left, right], [false, true], |left, right| {
+                    Term::Interrupt(set, left, right)
+                })?
             }
             Term::Relabel(relabelling, inner) => {
                 let mut all = Vec::new();
@@ -170,20 +218,32 @@ impl Engine {
                 }
                 all
             }
-            Term::Chase(inner) => self.wrapped(inner, |this, _, next| this.chase(next).map(Some))?,
+            Term::Chase(inner) => {
+                self.wrapped(inner, |this, _, next| this.chase(next).map(Some))?
+            }
             Term::Prioritise(levels, inner) => {
                 let mut urgent = usize::MAX;
                 for &(event, _) in self.transitions(inner)?.iter() {
                     urgent = urgent.min(self.evaluator.level(levels, event)?.unwrap_or(usize::MAX));
                 }
                 self.wrapped(inner, |this, event, next| {
-                    let may_happen = this.evaluator.level(levels, event)?.is_none_or(|level| level == urgent);
+                    let may_happen =
+                        this.evaluator.level(levels, event)?.is_none_or(|level| level == urgent);
                     Ok(may_happen.then(|| this.make(Term::Prioritise(levels, next))))
                 })?
             }
             Term::Machine(machine, state) => {
                 let edges = self.machines[machine as usize].edges(state).to_vec();
-                let target = |(event, next)| (event, if event == TICK { Process::ENDED } else { self.make(Term::Machine(machine, next)) });
+                let target = |(event, next)| {
+                    (
+                        event,
+                        if event == TICK {
+                            Process::ENDED
+                        } else {
+                            self.make(Term::Machine(machine, next))
+                        },
+                    )
+                };
                 edges.into_iter().map(target).collect()
             }
         })

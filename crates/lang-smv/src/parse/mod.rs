@@ -178,7 +178,7 @@ impl<'a, 's> Parser<'a, 's> {
         if self.tokens.accept("NAME") {
             let start = self.tokens.position;
             self.reference()?;
-            name = Some(self.text_since(start, usize::MAX));
+            name = Some(self.tokens.text_since(start, usize::MAX));
             self.tokens.expect(":=")?;
         }
         let start = self.tokens.position;
@@ -190,24 +190,9 @@ impl<'a, 's> Parser<'a, 's> {
             self.tokens.take();
         }
         let context = self.tokens.accept("IN").then(|| self.reference()).transpose()?;
-        let label = name.unwrap_or_else(|| self.text_since(start, LABEL_LENGTH));
+        let label = name.unwrap_or_else(|| self.tokens.text_since(start, LABEL_LENGTH));
         self.tokens.accept(";");
         Ok(Specification { keyword, label, formula, context })
-    }
-
-    /// The tokens that were taken from `start` on, on one line that is cut after `length`.
-    fn text_since(&mut self, start: usize, length: usize) -> String {
-        let end = std::mem::replace(&mut self.tokens.position, start);
-        let (mut text, mut reached) = (String::new(), self.tokens.peek().span.offset);
-        while self.tokens.position < end && text.len() < length {
-            let token = self.tokens.take();
-            text.extend((token.span.offset > reached).then_some(' '));
-            text += token.text;
-            reached = token.span.offset + token.text.len();
-        }
-        text.extend((self.tokens.position < end).then_some(" ..."));
-        self.tokens.position = end;
-        text
     }
 
     fn kind(&mut self) -> Read<Type<'a>> {

@@ -4,6 +4,7 @@ mod circuit;
 mod claims;
 mod horn;
 mod liveness;
+mod refinement;
 mod safety;
 mod search;
 

@@ -15,6 +15,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("claims-safety", include_str!("../../portfolios/claims-safety.toml")),
     ("processes", include_str!("../../portfolios/processes.toml")),
     ("nets", include_str!("../../portfolios/nets.toml")),
+    ("refinement", include_str!("../../portfolios/refinement.toml")),
     ("live-bits", include_str!("../../portfolios/live-bits.toml")),
     ("live-words", include_str!("../../portfolios/live-words.toml")),
 ];

@@ -9,7 +9,7 @@ const GROUP: usize = 8;
 
 /// Appends the packed form of `state`. Equal states, and no others, have equal forms.
 #[inline]
-pub(super) fn pack(state: &[u32], out: &mut Vec<u8>) {
+pub fn pack(state: &[u32], out: &mut Vec<u8>) {
     let (groups, rest) = state.as_chunks::<GROUP>();
     let mut last = [0; GROUP];
     last[..rest.len()].copy_from_slice(rest);
@@ -49,8 +49,9 @@ fn unpack(packed: &[u8], state: &mut Vec<u32>) {
     state.truncate(state.len() - GROUP + packed[0] as usize);
 }
 
+/// The hash of a packed state.
 #[inline]
-pub(super) fn fingerprint(packed: &[u8]) -> u32 {
+pub fn fingerprint(packed: &[u8]) -> u32 {
     let mut hasher = quod_base::Hasher.build_hasher();
     hasher.write(packed);
     let hash = hasher.finish();
@@ -63,8 +64,10 @@ fn spread(fingerprint: u32) -> u64 {
     u64::from(fingerprint).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
+/// Numbered states.
 #[derive(Default)]
-pub(super) struct Store {
+pub struct Store {
+    scratch: Vec<u8>,
     bytes: Vec<u8>,
     ends: Vec<usize>,
     /// Numbers with their fingerprints, so that the table grows without reading the states.
@@ -72,6 +75,23 @@ pub(super) struct Store {
 }
 
 impl Store {
+    /// The number of `state`, which is the last one if the state is new.
+    #[inline]
+    pub fn number(&mut self, state: &[u32]) -> u32 {
+        let mut packed = std::mem::take(&mut self.scratch);
+        packed.clear();
+        pack(state, &mut packed);
+        let number = self.insert(&packed, fingerprint(&packed));
+        self.scratch = packed;
+        number
+    }
+
+    /// Whether there is no state.
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// How many states there are.
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -82,10 +102,12 @@ impl Store {
         &self.bytes[start..self.ends[number as usize]]
     }
 
+    /// Puts the state with this number into `state`.
     pub fn read(&self, number: u32, state: &mut Vec<u32>) {
         unpack(self.packed(number), state);
     }
 
+    /// The number of a packed state, if it is known.
     #[inline]
     pub fn find(&self, packed: &[u8], fingerprint: u32) -> Option<u32> {
         let is_it =

@@ -1,0 +1,173 @@
+//! What the checks of refinement share: showing breaches, and their witness files.
+
+use crate::portfolio::Solved;
+use crate::render::printable;
+use crate::{Answer, Validation, Verdict, Witness};
+use quod_base::{Diagnostic, Source};
+use quod_check::{Accepted, NotAccepted};
+use quod_model::{Breach, Flaw, Happening, Outcome, Refinement, StepKind};
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+const LINE_WIDTH: usize = 100;
+/// How many steps at each end of a long run, and how many members of a set, are shown.
+const SHOWN_STEPS: usize = 100;
+const SHOWN_MEMBERS: usize = 16;
+
+/// A breach, with its run as the user's language tells it.
+pub(crate) struct Told {
+    pub breach: Breach,
+    pub text: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    property: String,
+    breach: Breach,
+}
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    quod_breaches: u32,
+    results: Vec<Entry>,
+}
+
+/// Gives `answer` the result of a search. `tell` says what happens in a breach.
+pub(crate) fn settle(
+    answer: &mut Answer,
+    solved: &Solved<Refinement>,
+    tell: impl FnOnce(&Breach) -> String,
+) {
+    let told =
+        |breach: &Breach| Witness::native(Told { text: tell(breach), breach: breach.clone() });
+    answer.settle(
+        solved,
+        if let Outcome::Violated(breach) = &solved.outcome { Some(told(breach)) } else { None },
+    );
+    if let Outcome::Holds(proof) = &solved.outcome {
+        answer.notes.push(format!("{} states", proof.states));
+    }
+}
+
+fn shortened(mut items: Vec<String>, keep: usize) -> Vec<String> {
+    if items.len() > 2 * keep + 1 {
+        let left_out = items.len() - 2 * keep;
+        items.splice(keep..keep + left_out, [format!("... {left_out} more ...")]);
+    }
+    items
+}
+
+fn set(events: &[String]) -> String {
+    format!("{{{}}}", shortened(events.to_vec(), SHOWN_MEMBERS / 2).join(", "))
+}
+
+/// The events of `steps` after a heading. Hidden ones are in brackets.
+fn listed(heading: &str, steps: &[Happening]) -> String {
+    let shown = |step: &Happening| match step.kind {
+        StepKind::Visible => Some(step.event.clone()),
+        StepKind::Termination => Some(Breach::TICK.into()),
+        _ => (step.event != "tau").then(|| format!("[{}]", step.event)),
+    };
+    let mut lines = vec![format!("  {heading}: <")];
+    for (position, event) in
+        shortened(steps.iter().filter_map(shown).collect(), SHOWN_STEPS).iter().enumerate()
+    {
+        let line = lines.last_mut().expect("the heading");
+        match position {
+            0 => *line += event,
+            _ if line.len() + event.len() < LINE_WIDTH => *line += &format!(", {event}"),
+            _ => {
+                line.push(',');
+                lines.push(format!("    {event}"));
+            }
+        }
+    }
+    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n") + ">\n"
+}
+
+/// The run as CSP writes it.
+pub(crate) fn trace(breach: &Breach) -> String {
+    match breach.flaw {
+        Flaw::Divergence(start) => {
+            listed("trace", &breach.steps[..start])
+                + &listed("then for ever", &breach.steps[start..])
+        }
+        _ => listed("trace", &breach.steps),
+    }
+}
+
+/// What is wrong at the end, and the share of each component.
+pub(crate) fn ending(breach: &Breach) -> String {
+    let accepted = set(&breach.accepted);
+    let expected =
+        shortened(breach.expected.iter().map(|events| set(events)).collect(), 3).join(" or ");
+    let last = breach
+        .steps
+        .last()
+        .map(|step| if step.kind == StepKind::Termination { Breach::TICK } else { &step.event });
+    let flaw = match (&breach.flaw, last.unwrap_or_default()) {
+        (Flaw::Event, last) if breach.expected.iter().flatten().any(|allowed| allowed == last) => {
+            format!("the specification cannot perform {last} while it accepts only {accepted}")
+        }
+        (Flaw::Event, last) => {
+            format!("the specification does not allow {last} here; it allows {expected}")
+        }
+        (Flaw::Refusal, _) if expected.is_empty() => {
+            format!("now it accepts only {accepted}; the specification never comes to rest here")
+        }
+        (Flaw::Refusal, _) => format!(
+            "now it accepts only {accepted}; the specification must accept all of {expected}"
+        ),
+        (Flaw::Revival(event), _) => format!(
+            "now it accepts only {accepted}; the specification cannot perform {event} while it accepts no more"
+        ),
+        (Flaw::Deadlock, _) => "now it deadlocks".into(),
+        (Flaw::Divergence(_), _) => "it diverges: it can take internal steps for ever".into(),
+        (Flaw::Nondeterminism(event), _) => format!(
+            "now it refuses {event}, which it can also perform after the same visible events"
+        ),
+    };
+    let shares = breach.shares.iter().map(|share| format!("    {}\n", printable(share)));
+    format!("  {}\n{}", printable(&flaw), shares.collect::<String>())
+}
+
+pub(crate) fn evidence(answer: &Answer) -> String {
+    answer.native::<Told>().map(|told| told.text.clone()).unwrap_or_default()
+}
+
+pub(crate) fn witness(answers: &[Answer]) -> Result<Vec<u8>, String> {
+    let entry = |answer: &Answer| {
+        Some(Entry {
+            property: answer.property.clone(),
+            breach: answer.native::<Told>()?.breach.clone(),
+        })
+    };
+    let results: Vec<Entry> = answers.iter().filter_map(entry).collect();
+    if results.is_empty() {
+        return Err(
+            "there is no run to show, and an exhaustive search leaves no certificate".into()
+        );
+    }
+    Ok((serde_json::to_string_pretty(&File { quod_breaches: VERSION, results })
+        .expect("plain data")
+        + "\n")
+        .into_bytes())
+}
+
+/// Has `check` judge each breach of a witness file. It says what a good one shows, and gives nothing
+/// for a property that has not been chosen.
+pub(crate) fn validate(
+    witness: &Source,
+    mut check: impl FnMut(&str, &Breach) -> Option<(Verdict, Result<Accepted, NotAccepted>)>,
+) -> Result<Vec<Validation>, Diagnostic> {
+    let refuse = |why: String| Diagnostic::about(witness.name(), printable(&why));
+    let file: File =
+        serde_json::from_slice(witness.bytes()).map_err(|error| refuse(error.to_string()))?;
+    if file.quod_breaches != VERSION {
+        return Err(refuse(format!("this quod reads version {VERSION} of the format")));
+    }
+    let judge = |Entry { property, breach }| {
+        check(&property, &breach).map(|(claimed, result)| Validation { property, claimed, result })
+    };
+    Ok(file.results.into_iter().filter_map(judge).collect())
+}

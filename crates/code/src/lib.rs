@@ -1,0 +1,29 @@
+//! Imperative code over machine numbers and memory: what C and its kin are lowered to. Here are its
+//! meaning, as an interpreter, and the questions that can be asked about it.
+
+mod address;
+mod arithmetic;
+mod calls;
+mod counting;
+mod flow;
+mod graph;
+mod machine;
+mod memory;
+mod program;
+mod question;
+mod repetition;
+mod run;
+
+pub use address::Addresses;
+pub use arithmetic::{Kind, Operation, pointer, split_pointer};
+pub use calls::Effects;
+pub use counting::Counting;
+pub use flow::{Flow, Registers};
+pub use graph::components;
+pub use machine::{End, Machine, Oracle};
+pub use program::{
+    Code, Ending, Instruction, Loop, Operand, Origin, Place, Procedure, Region, Register, Site,
+    Static, Text,
+};
+pub use question::{Fact, Fault, Faults, Proof, Question, Treatment};
+pub use run::{Garbage, Replay, Run};

@@ -1,0 +1,36 @@
+//! The engines for imperative code: random runs, and one symbolic executor that follows paths, joins
+//! them for bounded model checking, or joins them into Horn clauses. None is trusted with a
+//! counterexample: each is replayed by [`quod_code::Machine`].
+
+mod algebra;
+mod bounded;
+mod clauses;
+mod fingerprint;
+mod map;
+mod paths;
+mod random;
+mod ranges;
+mod sweep;
+mod symbolic;
+
+pub use algebra::Encoding;
+pub use bounded::Unwind;
+pub use clauses::Clauses;
+pub use paths::Paths;
+pub use random::RandomRuns;
+
+use quod_code::Proof;
+
+/// The proof of an engine that has followed every run. `ends` says whether some run finishes.
+fn exhausted(method: &str, ends: bool, uses_addresses: bool) -> Proof {
+    let vacuous = "this holds vacuously: every run is cut short by a failed assumption or by `abort`";
+    let trusted = [Some(method), uses_addresses.then_some(ONE_LAYOUT)];
+    Proof {
+        trusted: trusted.into_iter().flatten().map(String::from).collect(),
+        notes: Vec::from_iter((!ends).then(|| vacuous.into())),
+        ..Proof::default()
+    }
+}
+
+/// What a proof trusts if the program reads pointers as integers.
+const ONE_LAYOUT: &str = "that one layout of addresses stands for all";

@@ -1,0 +1,142 @@
+//! Runs with random inputs. A program without inputs has one run, so that run also proves.
+
+use quod_base::{Map, Stopped};
+use quod_code::{Code, End, Ending, Fault, Garbage, Kind, Machine, Operation, Oracle, Origin, Question, Run, Site};
+use quod_model::{Context, Engine, Outcome};
+
+/// The steps of the shortest runs. Runs that are 4 times as long are 4 times as rare.
+const FUEL: u64 = 1 << 12;
+
+/// Tries random inputs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RandomRuns;
+
+/// How one instruction chooses during one run. Loops often go on, or end, only for inputs of one sort.
+#[derive(Clone, Copy)]
+enum Habit {
+    Always(u128),
+    /// From 0 up to below this.
+    Below(u32),
+    /// Zero, or not, once in this many times.
+    Rarely(bool, u32),
+    Anything,
+}
+
+struct Chooser<'a> {
+    question: &'a Question,
+    random: fastrand::Rng,
+    /// The integers that the program mentions.
+    mentioned: Vec<i128>,
+    habits: Map<Site, Habit>,
+    /// The share of habits, out of 16, that make small numbers in this run.
+    modesty: u32,
+    run: Run,
+    /// Whether any choice of this run has mattered.
+    has_chosen: bool,
+}
+
+impl Chooser<'_> {
+    fn anything(&mut self, kind: Kind) -> u128 {
+        let random = &mut self.random;
+        let number = match random.u32(..16) {
+            0..4 => random.i128(-2..6),
+            4..6 => random.i128(-10..130),
+            6..10 => self.mentioned[random.usize(..self.mentioned.len())].wrapping_add([0, 0, 1, -1][random.usize(..4)]),
+            10..12 => random.i128(..) >> random.u32(128 - kind.bits()..128),
+            12 => (1i128 << random.u32(..kind.bits())).wrapping_sub(random.i128(0..2)),
+            13 => (1i128 << (kind.bits() - 1)).wrapping_add(random.i128(-2..2)),
+            _ => return random.u128(..),
+        };
+        self.numeric(number, kind)
+    }
+
+    /// For a float, the number is at times scaled down, so that fractions occur.
+    fn numeric(&mut self, number: i128, kind: Kind) -> u128 {
+        let Kind::Float(_) = kind else { return number as u128 };
+        let float = |number: i128| Operation::Convert(kind).apply(Kind::signed(32), [number as u32 as u128, 0, 0]).0;
+        let divisor = [1, 1, 10, self.random.i128(1..1000)][self.random.usize(..4)];
+        Operation::Divide.apply(kind, [float(number), float(divisor), 0]).0
+    }
+}
+
+impl Oracle for Chooser<'_> {
+    fn choose(&mut self, site: Site, kind: Kind, _: Origin) -> u128 {
+        if !self.question.flow.needed(site) {
+            self.run.choices.push(0);
+            return 0;
+        }
+        let habit = self.habits.get(&site).copied().unwrap_or_else(|| match (self.random.u32(..16) < self.modesty, self.random.u32(..8)) {
+            (true, 0..2) => Habit::Always(self.random.u128(..4)),
+            (true, 2) => Habit::Rarely(self.random.bool(), 1 << self.random.u32(2..8)),
+            (true, _) => Habit::Below([2, 2, 3, 4, 7, 12][self.random.usize(..6)]),
+            (false, 0..3) => Habit::Always(self.anything(kind)),
+            (false, _) => Habit::Anything,
+        });
+        self.habits.insert(site, habit);
+        let bits = match habit {
+            Habit::Always(bits) => bits,
+            Habit::Anything => self.anything(kind),
+            Habit::Below(limit) => {
+                let number = self.random.i128(0..limit.into());
+                self.numeric(number, kind)
+            }
+            Habit::Rarely(zero, period) => u128::from((self.random.u32(..period) == 0) != zero),
+        };
+        let short = Kind::signed(self.question.code.address_kind().bits());
+        let bits = if kind == Kind::Pointer { short.extend(bits) as u128 } else { bits } & kind.mask();
+        self.has_chosen = true;
+        self.run.choices.push(bits);
+        bits
+    }
+
+    fn garbage(&mut self, object: u32, offset: u64) -> u8 {
+        let random = &mut self.random;
+        let garbage = self.run.garbage.entry(object).or_insert_with(|| {
+            let pattern = match random.u32(..4) {
+                0 => vec![[0, 0xff][random.usize(..2)]],
+                1 => random.i32(-8..40).to_le_bytes().into(),
+                2 => (0..16).flat_map(|_| random.u32(..4).to_le_bytes()).collect(),
+                _ => (0..61).map(|_| random.u8(..)).collect(),
+            };
+            Garbage { pattern, ..Garbage::default() }
+        });
+        self.has_chosen = true;
+        garbage.pattern[(offset % garbage.pattern.len() as u64) as usize]
+    }
+}
+
+fn mentioned(code: &Code) -> Vec<i128> {
+    let numbers = code.constants.iter().filter(|constant| matches!(constant.0, Kind::Int { .. }));
+    numbers.map(|&(kind, bits)| kind.extend(bits)).chain([0]).collect()
+}
+
+impl Engine<Question> for RandomRuns {
+    fn run(&mut self, question: &Question, context: &mut Context) -> Result<Outcome<Question>, Stopped> {
+        let (random, start) = (fastrand::Rng::with_seed(context.seed), Machine::new(question));
+        let mut chooser = Chooser { question, random, mentioned: mentioned(&question.code), habits: Map::default(), modesty: 16, run: Run::default(), has_chosen: false };
+        for number in 1u64.. {
+            let (mut machine, mut left) = (start.clone(), (FUEL + question.code.constants.len() as u64 * 64) << (number.trailing_zeros() / 2 * 2));
+            let end = loop {
+                let mut fuel = if chooser.has_chosen { left.min(1 << 18) } else { 1 << 12 };
+                left -= if chooser.has_chosen { fuel } else { 0 };
+                let end = machine.run(&mut chooser, &mut fuel);
+                context.budget.poll()?;
+                if end.is_some() || left == 0 {
+                    break end;
+                }
+            };
+            match end {
+                Some(end) if end.refutes(question) => return Ok(Outcome::Violated(chooser.run)),
+                Some(End::TooDeep | End::Fault(Fault::Overflow, _)) if !chooser.has_chosen => break,
+                Some(end) if !chooser.has_chosen => {
+                    let ends = !matches!(end, End::Stopped(Ending::Discard | Ending::Abort));
+                    return Ok(Outcome::Holds(crate::exhausted("the program's only run", ends, machine.uses_addresses())));
+                }
+                _ => context.progress(format_args!("{number} runs")),
+            }
+            chooser.habits.clear();
+            (chooser.run, chooser.has_chosen, chooser.modesty) = (Run::default(), false, [16, 12, 8, 0][chooser.random.usize(..4)]);
+        }
+        Ok(Outcome::Unknown("the program's only run overflows or nests its calls too deep".into()))
+    }
+}

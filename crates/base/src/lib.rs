@@ -2,12 +2,14 @@
 
 mod budget;
 mod diagnostic;
+mod graph;
 mod precedence;
 mod tokens;
 mod xml;
 
 pub use budget::{Budget, Stopped};
 pub use diagnostic::{Diagnostic, Source};
+pub use graph::components;
 pub use precedence::{Grammar, Grouping};
 pub use rustc_hash::FxBuildHasher as Hasher;
 pub use tokens::{Lexicon, Span, Token, TokenKind, Tokens};

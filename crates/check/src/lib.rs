@@ -5,6 +5,7 @@
 
 mod certificate;
 mod claims;
+mod code;
 mod horn;
 mod liveness;
 mod net;

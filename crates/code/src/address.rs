@@ -36,7 +36,8 @@ impl Addresses {
             return Some(0);
         }
         self.find(object).or_else(|| {
-            let (first, limit) = if self.kind.bits() > 32 { (1 << 46, 1 << 47) } else { (1 << 30, 1 << 31) };
+            let (first, limit) =
+                if self.kind.bits() > 32 { (1 << 46, 1 << 47) } else { (1 << 30, 1 << 31) };
             let free = self.exposed.last().map_or(first, |&(_, start, size)| start + size);
             let start = (free + 2 * Self::MARGIN).next_multiple_of(Self::MARGIN);
             (size < u64::saturating_sub(limit, start)).then(|| {

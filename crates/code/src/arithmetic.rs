@@ -155,7 +155,9 @@ impl Operation {
     /// The kind of the result, if the first operand is a `kind` and addresses are an `address`.
     pub fn result(self, kind: Kind, address: Kind) -> Kind {
         match self {
-            Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual | Self::IsKnown => Kind::BOOL,
+            Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual | Self::IsKnown => {
+                Kind::BOOL
+            }
             Self::Convert(to) | Self::Reinterpret(to) => to,
             Self::Difference => Kind::OFFSET,
             Self::Expose => address,
@@ -169,10 +171,14 @@ impl Operation {
         let nearest = Rounding::NearestEven;
         Some(match (self, kind) {
             (Self::Convert(Kind::Float(to)), Kind::Float(_)) => FloatOp::Convert(to, nearest),
-            (Self::Convert(Kind::Float(to)), _) if kind.is_signed() => FloatOp::FromSigned(to, nearest),
+            (Self::Convert(Kind::Float(to)), _) if kind.is_signed() => {
+                FloatOp::FromSigned(to, nearest)
+            }
             (Self::Convert(Kind::Float(to)), _) => FloatOp::FromUnsigned(to, nearest),
             (_, Kind::Int { .. } | Kind::Pointer) => return None,
-            (Self::Convert(to), _) if to.is_signed() => FloatOp::ToSigned(to.bits(), Rounding::TowardZero),
+            (Self::Convert(to), _) if to.is_signed() => {
+                FloatOp::ToSigned(to.bits(), Rounding::TowardZero)
+            }
             (Self::Convert(to), _) => FloatOp::ToUnsigned(to.bits(), Rounding::TowardZero),
             (Self::Add, _) => FloatOp::Add(nearest),
             (Self::Subtract, _) => FloatOp::Subtract(nearest),
@@ -246,10 +252,13 @@ impl Operation {
         // An offset just before an object is less than its start; plain addresses have no sign.
         let rank = |bits: u128| if object == 0 { bits } else { bits ^ 1 << 63 };
         match self {
-            Self::Advance => (pointer(object, offset.wrapping_add(distance.wrapping_mul(scale))), None),
-            Self::Difference => {
-                (offset.wrapping_sub(distance).into(), (object != other).then_some(Fault::Undefined))
+            Self::Advance => {
+                (pointer(object, offset.wrapping_add(distance.wrapping_mul(scale))), None)
             }
+            Self::Difference => (
+                offset.wrapping_sub(distance).into(),
+                (object != other).then_some(Fault::Undefined),
+            ),
             Self::Less => ((rank(a) < rank(b)).into(), None),
             Self::LessEqual => ((rank(a) <= rank(b)).into(), None),
             _ => unreachable!("{self:?} does not apply to pointers"),
@@ -258,7 +267,8 @@ impl Operation {
 
     #[inline(never)]
     fn float(self, kind: Kind, operands: [u128; 3]) -> (u128, Option<Fault>) {
-        self.in_hardware(kind, operands).map_or_else(|| self.exactly(kind, operands), |bits| (bits, None))
+        self.in_hardware(kind, operands)
+            .map_or_else(|| self.exactly(kind, operands), |bits| (bits, None))
     }
 
     /// The common cases. Doubles hold every single exactly, and are wide enough that rounding twice
@@ -303,7 +313,8 @@ impl Operation {
             _ => Value::bits(kind.bits(), bits),
         });
         let operator = Op::Float(self.on_floats(kind).expect("an operation on floats"));
-        let bits = |vector: &quod_term::BitVector| u128::try_from(vector.unsigned()).expect("128 bits");
+        let bits =
+            |vector: &quod_term::BitVector| u128::try_from(vector.unsigned()).expect("128 bits");
         match operator.evaluate(self.arity(), |position| &values[position]) {
             Value::Bool(truth) => ((truth != (self == Self::NotEqual)).into(), None),
             Value::Float(float) => (bits(&float.to_bits()), None),
@@ -343,7 +354,8 @@ mod tests {
 
     #[test]
     fn hardware_floats_agree_with_exact_ones() {
-        let samples = [0.0, -0.0, 0.1, -2.5, 3e9, 1e-42, 3e38, f32::INFINITY, f32::NAN, 16_777_217.0];
+        let samples =
+            [0.0, -0.0, 0.1, -2.5, 3e9, 1e-42, 3e38, f32::INFINITY, f32::NAN, 16_777_217.0];
         let (single, double) = (Kind::Float(FloatSort::SINGLE), Kind::Float(FloatSort::DOUBLE));
         use Operation::*;
         for operation in [Add, Multiply, Divide, SquareRoot, NotEqual, Less]

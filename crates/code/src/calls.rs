@@ -1,8 +1,9 @@
 //! What a call can do, all that it calls included.
 
-use crate::{Code, Instruction, Operand, Operation, Region, Registers, components};
+use crate::{Code, Instruction, Operand, Operation, Region, Registers, Site};
+use quod_base::components;
 
-/// What calling a procedure can do.
+/// What the needed instructions of a procedure can do.
 #[derive(Clone, Debug, Default)]
 pub struct Effects {
     /// Whether it can call itself.
@@ -20,7 +21,7 @@ pub struct Effects {
 }
 
 /// The effects of each procedure.
-pub(crate) fn effects(code: &Code) -> Vec<Effects> {
+pub(crate) fn effects(code: &Code, is_needed: impl Fn(Site) -> bool) -> Vec<Effects> {
     let callees: Vec<Vec<usize>> = (code.procedures.iter())
         .map(|procedure| {
             let callee = |instruction: &Instruction| match *instruction {
@@ -34,8 +35,11 @@ pub(crate) fn effects(code: &Code) -> Vec<Effects> {
     for group in components(callees.len(), |caller| callees[caller].iter().copied()).iter().rev() {
         let recursive = group.len() > 1 || callees[group[0]].contains(&group[0]);
         let mut shared = Effects { recursive, ..Effects::default() };
-        for instruction in group.iter().flat_map(|&member| &code.procedures[member].instructions) {
-            shared.add(instruction, &all);
+        for &member in group {
+            let own = code.procedures[member].instructions.iter().zip(0..);
+            let needed =
+                own.filter(|pair| is_needed(Site { procedure: member as u32, position: pair.1 }));
+            needed.for_each(|(instruction, _)| shared.add(instruction, &all));
         }
         for &member in group {
             let frame_objects = (code.procedures[member].instructions.iter())

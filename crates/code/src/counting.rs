@@ -13,24 +13,43 @@ pub struct Counting {
 }
 
 impl Counting {
-    pub(crate) fn of(code: &Code, procedure: &Procedure, Loop { head, latch }: Loop) -> Option<Self> {
+    pub(crate) fn of(
+        code: &Code,
+        procedure: &Procedure,
+        Loop { head, latch }: Loop,
+    ) -> Option<Self> {
         let (mut steps, mut test, mut stays) = (Vec::<(Operand, Kind, i128)>::new(), None, None);
         for position in head..latch {
             match procedure.instructions[position as usize] {
-                Instruction::Compute { target, operation, kind: kind @ Kind::Int { bits: ..=64, .. }, operands: [left, right, _], .. } => {
-                    match operation {
-                        Operation::Add | Operation::Subtract if target == left && steps.iter().all(|step| step.0 != target) => {
-                            let amount = Kind::signed(kind.bits()).extend(code.constant(right)?);
-                            steps.push((target, kind, if operation == Operation::Add { amount } else { -amount }));
-                        }
-                        Operation::Less | Operation::LessEqual | Operation::NotEqual if test.is_none() => {
-                            test = Some((target, (operation, kind, [left, right])));
-                        }
-                        _ => return None,
+                Instruction::Compute {
+                    target,
+                    operation,
+                    kind: kind @ Kind::Int { bits: ..=64, .. },
+                    operands: [left, right, _],
+                    ..
+                } => match operation {
+                    Operation::Add | Operation::Subtract
+                        if target == left && steps.iter().all(|step| step.0 != target) =>
+                    {
+                        let amount = Kind::signed(kind.bits()).extend(code.constant(right)?);
+                        steps.push((
+                            target,
+                            kind,
+                            if operation == Operation::Add { amount } else { -amount },
+                        ));
                     }
-                }
+                    Operation::Less | Operation::LessEqual | Operation::NotEqual
+                        if test.is_none() =>
+                    {
+                        test = Some((target, (operation, kind, [left, right])));
+                    }
+                    _ => return None,
+                },
                 Instruction::Branch { condition, then, otherwise }
-                    if stays.is_none() && condition == test?.0 && then.min(otherwise) == position + 1 && then.max(otherwise) > latch =>
+                    if stays.is_none()
+                        && condition == test?.0
+                        && then.min(otherwise) == position + 1
+                        && then.max(otherwise) > latch =>
                 {
                     stays = Some(then < otherwise);
                 }
@@ -47,7 +66,8 @@ impl Counting {
     /// of the comparison. `read` gives the values at the head; if it lacks one, no round is taken.
     pub fn skip(&self, read: impl Fn(Operand) -> Option<u128>) -> Option<Vec<(Operand, u128)>> {
         let (operation, kind, sides) = self.comparison;
-        let step = |operand| self.steps.iter().find(|step| step.0 == operand).map_or(0, |step| step.2);
+        let step =
+            |operand| self.steps.iter().find(|step| step.0 == operand).map_or(0, |step| step.2);
         let gap = kind.extend(read(sides[1])?) - kind.extend(read(sides[0])?);
         let closing = step(sides[0]) - step(sides[1]);
         // The loop goes on while `room`, less `closing` a round, is not negative.
@@ -64,7 +84,9 @@ impl Counting {
         let mut rounds = if closing > 0 { room / closing } else { i128::from(u64::MAX) };
         for &(register, kind, step) in self.steps.iter().filter(|step| step.2 != 0) {
             let (least, greatest) = kind.range();
-            rounds = rounds.min((if step > 0 { greatest } else { least } - kind.extend(read(register)?)) / step);
+            rounds = rounds.min(
+                (if step > 0 { greatest } else { least } - kind.extend(read(register)?)) / step,
+            );
         }
         let after = |&(register, kind, step): &(Operand, Kind, i128)| {
             Some((register, (kind.extend(read(register)?) + rounds * step) as u128 & kind.mask()))

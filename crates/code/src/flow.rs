@@ -3,7 +3,9 @@
 //! those or sets a live register. All else is sliced away.
 
 use crate::calls::{Effects, effects};
-use crate::{Code, Counting, Fault, Faults, Instruction, Kind, Operand, Operation, Procedure, Site};
+use crate::{
+    Code, Counting, Fault, Faults, Instruction, Kind, Operand, Operation, Procedure, Site,
+};
 
 /// A set of registers.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +22,9 @@ impl Registers {
     pub fn iter(&self) -> impl Iterator<Item = u32> + Clone + '_ {
         self.0.iter().zip(0..).flat_map(|(&word, position)| {
             let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).map(move |rest| position * 64 + rest.trailing_zeros())
+            rests
+                .take_while(|&rest| rest != 0)
+                .map(move |rest| position * 64 + rest.trailing_zeros())
         })
     }
 
@@ -42,7 +46,9 @@ impl Registers {
     pub(crate) fn unite(&mut self, other: &Self) -> bool {
         self.0.resize(self.0.len().max(other.0.len()), 0);
         let words = self.0.iter_mut().zip(&other.0);
-        words.fold(false, |grown, (own, added)| grown | (std::mem::replace(own, *own | added) != *own))
+        words.fold(false, |grown, (own, added)| {
+            grown | (std::mem::replace(own, *own | added) != *own)
+        })
     }
 }
 
@@ -71,7 +77,10 @@ impl Flow {
         let roots = |registers: &[crate::Register]| {
             let mut roots = Registers::default();
             for (register, number) in registers.iter().zip(0..) {
-                if wanted.contains(Fault::Leak) && register.kind == Kind::Pointer && register.name.is_some() {
+                if wanted.contains(Fault::Leak)
+                    && register.kind == Kind::Pointer
+                    && register.name.is_some()
+                {
                     roots.insert(number);
                 }
             }
@@ -82,12 +91,24 @@ impl Flow {
             live: labels(procedure),
             roots: roots(&procedure.registers),
             result_matters: false,
-            counting: procedure.loops.iter().map(|&own| Counting::of(code, procedure, own)).collect(),
+            counting: procedure
+                .loops
+                .iter()
+                .map(|&own| Counting::of(code, procedure, own))
+                .collect(),
         };
         let locals = code.procedures.iter().map(local).collect();
-        let mut flow = Self { locals, globals: roots(&code.globals), effects: effects(code) };
+        let mut flow = Self { locals, globals: roots(&code.globals), effects: Vec::new() };
         let all = 0..code.procedures.len();
-        while all.clone().rev().chain(all.clone()).filter(|&one| flow.sweep(code, one, wanted)).count() > 0 {}
+        while all
+            .clone()
+            .rev()
+            .chain(all.clone())
+            .filter(|&one| flow.sweep(code, one, wanted))
+            .count()
+            > 0
+        {}
+        flow.effects = effects(code, |site| flow.needed(site));
         flow
     }
 
@@ -125,8 +146,10 @@ impl Flow {
     fn sweep(&mut self, code: &Code, own: usize, wanted: Faults) -> bool {
         let (mut live, mut grown) = (Registers::default(), false);
         for (position, instruction) in code.procedures[own].instructions.iter().enumerate().rev() {
-            if let Instruction::Jump(_) | Instruction::Branch { .. } | Instruction::Return(_) | Instruction::Stop(_) =
-                instruction
+            if let Instruction::Jump(_)
+            | Instruction::Branch { .. }
+            | Instruction::Return(_)
+            | Instruction::Stop(_) = instruction
             {
                 live.clone_from(&self.locals[own].roots);
                 for next in instruction.successors(position as u32) {
@@ -146,7 +169,10 @@ impl Flow {
             };
             let needed = match *instruction {
                 Instruction::Compute { operation, kind, checked, operands, .. } => {
-                    let divides = matches!((operation, kind), (Operation::Divide | Operation::Remainder, Kind::Int { .. }));
+                    let divides = matches!(
+                        (operation, kind),
+                        (Operation::Divide | Operation::Remainder, Kind::Int { .. })
+                    );
                     used || checked && wanted.contains(Fault::Overflow)
                         || divides && code.constant(operands[1]).is_none_or(|divisor| divisor == 0)
                 }
@@ -163,7 +189,11 @@ impl Flow {
             if let Instruction::Call { callee, arguments, .. } = instruction {
                 let callee = &mut self.locals[*callee as usize];
                 let entry = callee.live[0].as_ref().expect("a label");
-                arguments.iter().zip(0..).filter(|pair| entry.contains(pair.1)).for_each(|pair| read(*pair.0));
+                arguments
+                    .iter()
+                    .zip(0..)
+                    .filter(|pair| entry.contains(pair.1))
+                    .for_each(|pair| read(*pair.0));
                 grown |= used && !std::mem::replace(&mut callee.result_matters, true);
             } else if needed {
                 instruction.reads(read);
@@ -183,7 +213,9 @@ fn labels(procedure: &Procedure) -> Vec<Option<Registers>> {
     keep(0);
     for (instruction, position) in procedure.instructions.iter().zip(0..) {
         match instruction {
-            Instruction::Jump(_) | Instruction::Branch { .. } => instruction.successors(position).for_each(&mut keep),
+            Instruction::Jump(_) | Instruction::Branch { .. } => {
+                instruction.successors(position).for_each(&mut keep)
+            }
             Instruction::Call { .. } => (position..position + 2).for_each(&mut keep),
             _ => {}
         }

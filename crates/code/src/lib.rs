@@ -6,7 +6,6 @@ mod arithmetic;
 mod calls;
 mod counting;
 mod flow;
-mod graph;
 mod machine;
 mod memory;
 mod program;
@@ -19,7 +18,6 @@ pub use arithmetic::{Kind, Operation, pointer, split_pointer};
 pub use calls::Effects;
 pub use counting::Counting;
 pub use flow::{Flow, Registers};
-pub use graph::components;
 pub use machine::{End, Machine, Oracle};
 pub use program::{
     Code, Ending, Instruction, Loop, Operand, Origin, Place, Procedure, Region, Register, Site,

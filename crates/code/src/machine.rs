@@ -13,7 +13,7 @@ const MOST_REGISTERS: usize = 1 << 25;
 
 /// Makes the choices of a run.
 pub trait Oracle {
-    /// The value that the instruction at `site` makes. Bits that `kind` lacks are dropped.
+    /// The value that the instruction at `site` makes, if it is needed; others make zero. Bits that `kind` lacks are dropped.
     fn choose(&mut self, site: Site, kind: Kind, origin: Origin) -> u128;
 
     /// A byte that is read before it is written. It is asked for once.
@@ -97,7 +97,9 @@ impl<'a> Machine<'a> {
     /// The innermost of [`Self::site`] and the callers that is in the user's source.
     pub fn visible_site(&self) -> Site {
         let mut sites = [self.site].into_iter().chain(self.callers().rev());
-        sites.find(|site| !self.code.procedures[site.procedure as usize].hidden).unwrap_or(self.site)
+        sites
+            .find(|site| !self.code.procedures[site.procedure as usize].hidden)
+            .unwrap_or(self.site)
     }
 
     /// The size of a live object, and where it was allocated.
@@ -156,10 +158,13 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub fn step(&mut self, oracle: &mut impl Oracle) -> Result<(), End> {
         match self.instructions[self.site.position as usize] {
-            Instruction::Compute { operation: Operation::Expose | Operation::Locate, .. } => self.use_memory(oracle)?,
+            Instruction::Compute { operation: Operation::Expose | Operation::Locate, .. } => {
+                self.use_memory(oracle)?
+            }
             Instruction::Compute { target, operation, kind, checked, operands } => {
                 let third = if operation.arity() > 2 { self.get(operands[2]) } else { 0 };
-                let (value, fault) = operation.apply(kind, [self.get(operands[0]), self.get(operands[1]), third]);
+                let (value, fault) =
+                    operation.apply(kind, [self.get(operands[0]), self.get(operands[1]), third]);
                 if let Some(fault) = fault
                     && (checked || fault != Fault::Overflow)
                     && self.question.flow.needed(self.site)
@@ -178,7 +183,12 @@ impl<'a> Machine<'a> {
             }
             Instruction::Havoc { target, origin } => {
                 let kind = self.code.kind(self.site.procedure, target);
-                let bits = oracle.choose(self.site, kind, origin) & kind.mask();
+                let is_needed = self.question.flow.needed(self.site);
+                let bits = if is_needed {
+                    oracle.choose(self.site, kind, origin) & kind.mask()
+                } else {
+                    0
+                };
                 self.set(target, bits);
             }
             Instruction::Call { callee, ref arguments, .. } => return self.call(callee, arguments),
@@ -204,22 +214,39 @@ impl<'a> Machine<'a> {
         let instruction = &self.instructions[self.site.position as usize];
         let nothing = |()| 0;
         let result = match *instruction {
-            Instruction::Load { kind, address, .. } => self.memory.load(self.get(address), kind, self.code.size_of(kind), oracle),
-            Instruction::Store { kind, address, value } => {
-                self.memory.store(self.get(address), kind, self.code.size_of(kind), self.get(value)).map(nothing)
+            Instruction::Load { kind, address, .. } => {
+                self.memory.load(self.get(address), kind, self.code.size_of(kind), oracle)
             }
+            Instruction::Store { kind, address, value } => self
+                .memory
+                .store(self.get(address), kind, self.code.size_of(kind), self.get(value))
+                .map(nothing),
             Instruction::Allocate { size, region, zeroed, .. } => {
-                self.memory.allocate(Object::new(self.get(size) as u64, region, zeroed, self.visible_site(), self.callers.len()))
+                self.memory.allocate(Object::new(
+                    self.get(size) as u64,
+                    region,
+                    zeroed,
+                    self.visible_site(),
+                    self.callers.len(),
+                ))
             }
-            Instruction::Release { address, region } => self.memory.release(self.get(address), region).map(nothing),
-            Instruction::Measure { address, .. } => self.memory.measure(self.get(address), Region::Heap).map(u128::from),
-            Instruction::Move { to, from, size } => {
-                self.memory.copy(self.get(to), self.get(from), self.get(size) as u64, oracle).map(nothing)
+            Instruction::Release { address, region } => {
+                self.memory.release(self.get(address), region).map(nothing)
             }
-            Instruction::Fill { to, byte, size } => {
-                self.memory.fill(self.get(to), self.get(byte) as u8, self.get(size) as u64).map(nothing)
+            Instruction::Measure { address, .. } => {
+                self.memory.measure(self.get(address), Region::Heap).map(u128::from)
             }
-            Instruction::Compute { operation: Operation::Expose, operands, .. } => self.memory.expose(self.get(operands[0])),
+            Instruction::Move { to, from, size } => self
+                .memory
+                .copy(self.get(to), self.get(from), self.get(size) as u64, oracle)
+                .map(nothing),
+            Instruction::Fill { to, byte, size } => self
+                .memory
+                .fill(self.get(to), self.get(byte) as u8, self.get(size) as u64)
+                .map(nothing),
+            Instruction::Compute { operation: Operation::Expose, operands, .. } => {
+                self.memory.expose(self.get(operands[0]))
+            }
             Instruction::Compute { operands, .. } => Ok(self.memory.locate(self.get(operands[0]))),
             _ => unreachable!("{instruction:?} uses no memory"),
         };
@@ -244,7 +271,9 @@ impl<'a> Machine<'a> {
     fn leave(&mut self, result: Option<Operand>) {
         let (value, depth) = (result.map_or(0, |result| self.get(result)), self.callers.len());
         if self.question.flow.effects[self.site.procedure as usize].frame_objects {
-            self.memory.objects.retain(|_, object| object.region != Region::Frame || object.depth < depth);
+            self.memory
+                .objects
+                .retain(|_, object| object.region != Region::Frame || object.depth < depth);
         }
         self.values.truncate(self.base);
         (self.site, self.base) = self.callers.pop().expect("the first procedure never returns");
@@ -260,7 +289,9 @@ impl<'a> Machine<'a> {
         if self.rounds.is_multiple_of(64)
             && let Some(counting) = self.question.flow.counting(self.code, self.site)
         {
-            for (register, value) in counting.skip(|operand| Some(self.get(operand))).unwrap_or_default() {
+            for (register, value) in
+                counting.skip(|operand| Some(self.get(operand))).unwrap_or_default()
+            {
                 self.set(register, value);
             }
         }
@@ -277,17 +308,24 @@ impl<'a> Machine<'a> {
             return Ok(());
         }
         let (flow, globals) = (&self.question.flow, self.code.constants.len());
-        let locals = flow.live(self.site).iter().map(|register| self.values[self.base + register as usize]);
-        let values = locals.chain(flow.globals.iter().map(|global| self.values[globals + global as usize]));
+        let locals =
+            flow.live(self.site).iter().map(|register| self.values[self.base + register as usize]);
+        let values =
+            locals.chain(flow.globals.iter().map(|global| self.values[globals + global as usize]));
         let repeats = self.repetition.visit(self.site, self.callers.len(), values, &self.memory);
         if repeats { Err(End::Repeats(self.site)) } else { Ok(()) }
     }
 
     fn stop(&self, ending: Ending) -> Result<(), End> {
-        if ending != Ending::Discard {
+        if ending == Ending::Forbidden {
+            return Err(End::Fault(Fault::Undefined, self.site));
+        } else if ending != Ending::Discard {
             self.find_leak(false)?;
             let heap = self.memory.objects.iter().filter(|entry| entry.1.region == Region::Heap);
-            if let Some((_, object)) = heap.min_by_key(|entry| entry.0).filter(|_| self.question.wanted.contains(Fault::Unreleased)) {
+            if let Some((_, object)) = heap
+                .min_by_key(|entry| entry.0)
+                .filter(|_| self.question.wanted.contains(Fault::Unreleased))
+            {
                 return Err(End::Fault(Fault::Unreleased, object.site));
             }
         }
@@ -300,21 +338,33 @@ impl<'a> Machine<'a> {
         }
         let flow = &self.question.flow;
         let own = if goes_on { flow.live(self.site) } else { flow.roots(self.site.procedure) };
-        let frames = self.callers.iter().map(|&(site, base)| (flow.live(site), site.procedure, base));
+        let frames =
+            self.callers.iter().map(|&(site, base)| (flow.live(site), site.procedure, base));
         let mut roots = Vec::new();
         for (live, procedure, base) in frames.chain([(own, self.site.procedure, self.base)]) {
             let registers = &self.code.procedures[procedure as usize].registers;
-            let pointers = live.iter().filter(|&register| registers[register as usize].kind == Kind::Pointer);
+            let pointers =
+                live.iter().filter(|&register| registers[register as usize].kind == Kind::Pointer);
             roots.extend(pointers.map(|register| self.values[base + register as usize]));
         }
-        let globals = flow.globals.iter().filter(|&global| self.code.globals[global as usize].kind == Kind::Pointer);
+        let globals = flow
+            .globals
+            .iter()
+            .filter(|&global| self.code.globals[global as usize].kind == Kind::Pointer);
         roots.extend(globals.map(|global| self.get(Operand::Global(global))));
-        let Some(lost) = self.memory.lost(roots.into_iter().map(|root| split_pointer(root).0).collect()) else {
+        let Some(lost) =
+            self.memory.lost(roots.into_iter().map(|root| split_pointer(root).0).collect())
+        else {
             return Ok(());
         };
         // An integer may still hold the address of an object, and so lead to others.
-        let mut exposed = self.memory.addresses.exposed().iter().filter_map(|entry| self.object(entry.0));
-        let fault = if exposed.any(|object| object.1 == Region::Heap) { Fault::Unmodelled } else { Fault::Leak };
+        let mut exposed =
+            self.memory.addresses.exposed().iter().filter_map(|entry| self.object(entry.0));
+        let fault = if exposed.any(|object| object.1 == Region::Heap) {
+            Fault::Unmodelled
+        } else {
+            Fault::Leak
+        };
         Err(End::Fault(fault, self.memory.objects[&lost].site))
     }
 }

@@ -29,14 +29,26 @@ pub(crate) struct Object {
 
 impl Object {
     pub fn new(size: u64, region: Region, zeroed: bool, site: Site, depth: usize) -> Self {
-        Self { size, region, site, depth, zeroed, writable: true, dense: Vec::new(), sparse: Map::default() }
+        Self {
+            size,
+            region,
+            site,
+            depth,
+            zeroed,
+            writable: true,
+            dense: Vec::new(),
+            sparse: Map::default(),
+        }
     }
 
     #[inline]
     fn byte(&mut self, offset: u64) -> &mut Byte {
         let blank = if self.zeroed { SET } else { 0 };
         if offset >= self.dense.len() as u64 {
-            if offset >= DENSE || offset > 2 * self.dense.len() as u64 + (1 << 16) || !self.sparse.is_empty() {
+            if offset >= DENSE
+                || offset > 2 * self.dense.len() as u64 + (1 << 16)
+                || !self.sparse.is_empty()
+            {
                 return self.sparse.entry(offset).or_insert(blank);
             }
             self.dense.resize((2 * offset + 64).min(self.size).min(DENSE) as usize, blank);
@@ -60,11 +72,18 @@ pub(crate) struct Memory {
 impl Memory {
     pub fn new(code: &Code) -> Self {
         let addresses = Addresses::new(code.address_kind());
-        let mut memory = Self { objects: Map::default(), newest: 0, addresses, pointer_size: code.pointer_size, work: 0 };
+        let mut memory = Self {
+            objects: Map::default(),
+            newest: 0,
+            addresses,
+            pointer_size: code.pointer_size,
+            work: 0,
+        };
         for own in &code.statics {
             let mut object = Object::new(own.size, Region::Static, own.zeroed, Site::default(), 0);
             object.writable = own.constant.is_none();
-            object.dense = own.constant.iter().flatten().map(|&byte| SET | Byte::from(byte)).collect();
+            object.dense =
+                own.constant.iter().flatten().map(|&byte| SET | Byte::from(byte)).collect();
             memory.allocate(object).expect("few objects");
         }
         memory
@@ -79,7 +98,8 @@ impl Memory {
     /// The size of the object of `region` that starts at `address`.
     pub fn measure(&self, address: u128, region: Region) -> Result<u64, Fault> {
         let (number, offset) = split_pointer(address);
-        let object = self.objects.get(&number).filter(|object| object.region == region && offset == 0);
+        let object =
+            self.objects.get(&number).filter(|object| object.region == region && offset == 0);
         object.map(|object| object.size).ok_or(Fault::InvalidFree)
     }
 
@@ -95,7 +115,8 @@ impl Memory {
         let (number, offset) = split_pointer(address);
         let size = self.objects.get(&number).map_or(0, |object| object.size);
         let start = self.addresses.expose(number, size).ok_or(Fault::Unmodelled)?;
-        Ok(u128::from(start.wrapping_add(offset)) & Kind::unsigned(8 * self.pointer_size as u32).mask())
+        Ok(u128::from(start.wrapping_add(offset))
+            & Kind::unsigned(8 * self.pointer_size as u32).mask())
     }
 
     pub fn locate(&self, address: u128) -> u128 {
@@ -104,7 +125,12 @@ impl Memory {
     }
 
     #[inline]
-    fn reach(&mut self, address: u128, size: u64, writing: bool) -> Result<(&mut Object, u64), Fault> {
+    fn reach(
+        &mut self,
+        address: u128,
+        size: u64,
+        writing: bool,
+    ) -> Result<(&mut Object, u64), Fault> {
         let (number, offset) = split_pointer(address);
         let fits = |object: &&mut Object| {
             size <= object.size && offset <= object.size - size && (object.writable || !writing)
@@ -113,7 +139,12 @@ impl Memory {
     }
 
     #[inline]
-    fn read(&mut self, address: u128, bytes: &mut [Byte], oracle: &mut impl Oracle) -> Result<(), Fault> {
+    fn read(
+        &mut self,
+        address: u128,
+        bytes: &mut [Byte],
+        oracle: &mut impl Oracle,
+    ) -> Result<(), Fault> {
         let (object, start) = self.reach(address, bytes.len() as u64, false)?;
         for (copy, offset) in bytes.iter_mut().zip(start..) {
             let byte = object.byte(offset);
@@ -135,7 +166,10 @@ impl Memory {
     /// The byte at `position` of `pointer` in memory.
     fn part(&self, pointer: u128, position: u64) -> Byte {
         let ((object, offset), share) = (split_pointer(pointer), 64 / self.pointer_size);
-        SET | PART | Byte::from(object) << 24 | position << 16 | offset >> (share * position) & ((1 << share) - 1)
+        SET | PART
+            | Byte::from(object) << 24
+            | position << 16
+            | offset >> (share * position) & ((1 << share) - 1)
     }
 
     /// The pointer that `bytes` are, if they are one and whole.
@@ -143,7 +177,11 @@ impl Memory {
         let share = 64 / self.pointer_size;
         let offset = bytes.iter().rev().fold(0, |high, byte| high << share | byte & 0xffff);
         let whole = pointer((bytes[0] >> 24) as u32, offset);
-        bytes.iter().zip(0..).all(|(&byte, position)| byte == self.part(whole, position)).then_some(whole)
+        bytes
+            .iter()
+            .zip(0..)
+            .all(|(&byte, position)| byte == self.part(whole, position))
+            .then_some(whole)
     }
 
     /// Turns the pointer that the byte at `address` is a part of into its address.
@@ -153,7 +191,8 @@ impl Memory {
         let byte = *object.byte(offset);
         if byte & PART != 0 {
             let start = offset - (byte >> 16 & 0xff);
-            let bytes: Vec<Byte> = (start..start + size).map(|offset| *object.byte(offset)).collect();
+            let bytes: Vec<Byte> =
+                (start..start + size).map(|offset| *object.byte(offset)).collect();
             let number = self.expose(self.whole(&bytes).expect("pointers stay whole"))?;
             let start = pointer(split_pointer(address).0, start);
             self.write(start, size, |position| SET | (number >> (8 * position)) as Byte & 0xff)?;
@@ -166,7 +205,8 @@ impl Memory {
     fn cut(&mut self, address: u128, size: u64, writing: bool) -> Result<(), Fault> {
         let last_part = self.pointer_size - 1;
         let (object, start) = self.reach(address, size, writing)?;
-        let edges = [(0, *object.byte(start), 0), (size - 1, *object.byte(start + size - 1), last_part)];
+        let edges =
+            [(0, *object.byte(start), 0), (size - 1, *object.byte(start + size - 1), last_part)];
         for (distance, byte, expected) in edges {
             if byte & PART != 0 && byte >> 16 & 0xff != expected {
                 self.dissolve(address + u128::from(distance))?;
@@ -175,7 +215,13 @@ impl Memory {
         Ok(())
     }
 
-    pub fn load(&mut self, address: u128, kind: Kind, size: u64, oracle: &mut impl Oracle) -> Result<u128, Fault> {
+    pub fn load(
+        &mut self,
+        address: u128,
+        kind: Kind,
+        size: u64,
+        oracle: &mut impl Oracle,
+    ) -> Result<u128, Fault> {
         let bytes = &mut [0; 16][..size as usize];
         self.read(address, bytes, oracle)?;
         if bytes.iter().any(|byte| byte & PART != 0) {
@@ -189,10 +235,17 @@ impl Memory {
         Ok(if kind == Kind::Pointer { self.locate(bits) } else { bits & kind.mask() })
     }
 
-    pub fn store(&mut self, address: u128, kind: Kind, size: u64, value: u128) -> Result<(), Fault> {
+    pub fn store(
+        &mut self,
+        address: u128,
+        kind: Kind,
+        size: u64,
+        value: u128,
+    ) -> Result<(), Fault> {
         self.cut(address, size, true)?;
         if kind == Kind::Pointer && value != 0 {
-            let parts: [Byte; 8] = std::array::from_fn(|position| self.part(value, position as u64 % size));
+            let parts: [Byte; 8] =
+                std::array::from_fn(|position| self.part(value, position as u64 % size));
             self.write(address, size, |position| parts[position as usize])
         } else {
             self.write(address, size, |position| SET | (value >> (8 * position)) as Byte & 0xff)
@@ -208,7 +261,13 @@ impl Memory {
         if size > DENSE { Err(Fault::Unmodelled) } else { Ok(size > 0) }
     }
 
-    pub fn copy(&mut self, to: u128, from: u128, size: u64, oracle: &mut impl Oracle) -> Result<(), Fault> {
+    pub fn copy(
+        &mut self,
+        to: u128,
+        from: u128,
+        size: u64,
+        oracle: &mut impl Oracle,
+    ) -> Result<(), Fault> {
         if self.bulk(from, size, false)? && self.bulk(to, size, true)? {
             let mut bytes = vec![0; size as usize];
             self.read(from, &mut bytes, oracle)?;
@@ -235,12 +294,18 @@ impl Memory {
 
     /// The oldest heap object that neither `roots` nor any object outside the heap leads to.
     pub fn lost(&self, mut roots: Vec<u32>) -> Option<u32> {
-        roots.extend(self.objects.iter().filter(|entry| entry.1.region != Region::Heap).map(|entry| *entry.0));
+        roots.extend(
+            self.objects
+                .iter()
+                .filter(|entry| entry.1.region != Region::Heap)
+                .map(|entry| *entry.0),
+        );
         let mut reached = Set::default();
         while let Some(number) = roots.pop() {
             if let Some(object) = self.objects.get(&number).filter(|_| reached.insert(number)) {
                 let bytes = object.dense.iter().chain(object.sparse.values());
-                roots.extend(bytes.filter(|&byte| byte & PART != 0).map(|byte| (byte >> 24) as u32));
+                roots
+                    .extend(bytes.filter(|&byte| byte & PART != 0).map(|byte| (byte >> 24) as u32));
             }
         }
         self.objects.keys().copied().filter(|number| !reached.contains(number)).min()

@@ -44,8 +44,9 @@ pub struct Place {
 }
 
 /// The position of an instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[derive(Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Site {
     /// One of [`Code::procedures`].
     pub procedure: u32,
@@ -75,7 +76,7 @@ pub enum Origin {
     Indeterminate,
 }
 
-/// How a run ends without a fault.
+/// How a run ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// The program has finished.
@@ -84,6 +85,8 @@ pub enum Ending {
     Abort,
     /// An assumption is false, so this is no run.
     Discard,
+    /// It must not end at all: this is a [`Fault::Undefined`].
+    Forbidden,
 }
 
 /// One step. Unless it jumps, the next instruction follows.
@@ -92,7 +95,13 @@ pub enum Ending {
 pub enum Instruction {
     /// Applies `operation` to as many `operands` as it takes; `kind` is that of the first. If it is
     /// `checked`, a result that wraps around is an overflow.
-    Compute { target: Operand, operation: Operation, kind: Kind, checked: bool, operands: [Operand; 3] },
+    Compute {
+        target: Operand,
+        operation: Operation,
+        kind: Kind,
+        checked: bool,
+        operands: [Operand; 3],
+    },
     /// Gives `target` any value. An arbitrary pointer points into no object.
     Havoc { target: Operand, origin: Origin },
     /// Reads memory, least significant byte first.
@@ -149,9 +158,15 @@ impl Instruction {
             | Self::Return(Some(one))
             | Self::Branch { condition: one, .. } => all(&[one]),
             Self::Store { address, value, .. } => all(&[address, value]),
-            Self::Move { to, from, size } | Self::Fill { to, byte: from, size } => all(&[to, from, size]),
+            Self::Move { to, from, size } | Self::Fill { to, byte: from, size } => {
+                all(&[to, from, size])
+            }
             Self::Call { ref arguments, .. } => all(arguments),
-            Self::Havoc { .. } | Self::Return(None) | Self::Jump(_) | Self::Fail(_) | Self::Stop(_) => {}
+            Self::Havoc { .. }
+            | Self::Return(None)
+            | Self::Jump(_)
+            | Self::Fail(_)
+            | Self::Stop(_) => {}
         }
     }
 
@@ -262,7 +277,9 @@ impl Code {
     /// The register that `operand` stands for in `procedure`, unless it is a constant.
     pub fn register(&self, procedure: u32, operand: Operand) -> Option<&Register> {
         match operand {
-            Operand::Local(number) => Some(&self.procedures[procedure as usize].registers[number as usize]),
+            Operand::Local(number) => {
+                Some(&self.procedures[procedure as usize].registers[number as usize])
+            }
             Operand::Global(number) => Some(&self.globals[number as usize]),
             Operand::Constant(_) => None,
         }
@@ -296,7 +313,10 @@ impl Code {
     /// Every instruction with its position.
     pub fn instructions(&self) -> impl Iterator<Item = (Site, &Instruction)> {
         self.procedures.iter().zip(0..).flat_map(|(own, procedure)| {
-            own.instructions.iter().zip(0..).map(move |(one, position)| (Site { procedure, position }, one))
+            own.instructions
+                .iter()
+                .zip(0..)
+                .map(move |(one, position)| (Site { procedure, position }, one))
         })
     }
 }

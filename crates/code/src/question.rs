@@ -84,7 +84,11 @@ impl Question {
         match fault {
             _ if self.wanted.contains(fault) => Treatment::Violates,
             Fault::Overflow if self.termination => Treatment::Ends,
-            Fault::Overflow | Fault::ErrorCall | Fault::Assertion | Fault::Leak | Fault::Unreleased => Treatment::Ignored,
+            Fault::Overflow
+            | Fault::ErrorCall
+            | Fault::Assertion
+            | Fault::Leak
+            | Fault::Unreleased => Treatment::Ignored,
             _ => Treatment::Ends,
         }
     }

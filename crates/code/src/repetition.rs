@@ -29,7 +29,13 @@ impl Repetition {
     }
 
     /// Whether the state with these live `values` has been seen.
-    pub fn visit(&mut self, site: Site, depth: usize, values: impl Iterator<Item = u128> + Clone, memory: &Memory) -> bool {
+    pub fn visit(
+        &mut self,
+        site: Site,
+        depth: usize,
+        values: impl Iterator<Item = u128> + Clone,
+        memory: &Memory,
+    ) -> bool {
         if self.snapshot.as_ref().is_some_and(|old| {
             old.site == site
                 && values.clone().eq(old.values.iter().copied())
@@ -41,8 +47,12 @@ impl Repetition {
         self.visits += 1;
         // A snapshot that is lost at a return is replaced as soon as the copy has been paid for.
         let due = self.visits > self.period;
-        if due || self.snapshot.is_none() && self.visits.is_multiple_of(1 + memory.extent() as u64 / 256) {
-            self.snapshot = Some(Snapshot { site, depth, values: values.collect(), memory: memory.clone() });
+        if due
+            || self.snapshot.is_none()
+                && self.visits.is_multiple_of(1 + memory.extent() as u64 / 256)
+        {
+            self.snapshot =
+                Some(Snapshot { site, depth, values: values.collect(), memory: memory.clone() });
         }
         if due {
             (self.visits, self.period) = (0, 2 * self.period + 1);

@@ -18,7 +18,7 @@ pub struct Garbage {
 /// The choices that make one run. What is not listed is zero.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Run {
-    /// The value of each [`crate::Instruction::Havoc`], in the order of execution.
+    /// The value of each needed [`crate::Instruction::Havoc`], in the order of execution.
     pub choices: Vec<u128>,
     /// The position from which the choices repeat for ever.
     pub cycle: Option<usize>,

@@ -21,7 +21,7 @@ pub use bounded::{Bmc, Induction};
 pub use claims::{AsLiveness, AsSafety};
 pub use explicit::{Explicit, Machines, RandomRuns, Saturate};
 pub use gsat::Gsat;
-pub use horn::{Pdr, Simulate, Strengthen};
+pub use horn::{Pdr, Rank, Simulate, Strengthen};
 pub use ic3::Ic3;
 pub use imc::Imc;
 pub use liveness::{InCone, KLiveness, Rlive};

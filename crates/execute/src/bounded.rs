@@ -35,12 +35,23 @@ impl Bounds {
         executor.steps + 16 * (executor.algebra.terms.count() - self.first_term) as u64
     }
 
-    fn admit(&mut self, executor: &mut Executor<'_>, mut state: State, is_known: bool, rounds: u64) -> Result<Option<State>, Stopped> {
+    fn admit(
+        &mut self,
+        executor: &mut Executor<'_>,
+        mut state: State,
+        is_known: bool,
+        rounds: u64,
+    ) -> Result<Option<State>, Stopped> {
         let work = self.work(executor);
-        if is_known && work < self.allowance || rounds <= self.rounds && work < 16 * self.allowance {
+        if is_known && work < self.allowance || rounds <= self.rounds && work < 16 * self.allowance
+        {
             return Ok(Some(state));
         }
-        *(if is_known || rounds <= self.rounds { &mut self.ran_out.0 } else { &mut self.ran_out.1 }) = true;
+        *(if is_known || rounds <= self.rounds {
+            &mut self.ran_out.0
+        } else {
+            &mut self.ran_out.1
+        }) = true;
         self.stopped.push(executor.formula(&state.guard));
         match executor.check_heap(&mut state, false) {
             Err(Halt::Stopped(stopped)) => Err(stopped),
@@ -50,17 +61,29 @@ impl Bounds {
 }
 
 impl Policy for Bounds {
-    fn repeats(&mut self, executor: &mut Executor<'_>, state: State, counted: bool, rounds: &mut u64) -> Result<Option<State>, Stopped> {
+    fn repeats(
+        &mut self,
+        executor: &mut Executor<'_>,
+        state: State,
+        counted: bool,
+        rounds: &mut u64,
+    ) -> Result<Option<State>, Stopped> {
         *rounds += 1;
         self.admit(executor, state, counted, *rounds)
     }
 
-    fn recurses(&mut self, executor: &mut Executor<'_>, state: State) -> Result<Option<State>, Stopped> {
+    fn recurses(
+        &mut self,
+        executor: &mut Executor<'_>,
+        state: State,
+    ) -> Result<Option<State>, Stopped> {
         let is_known = state.guard.link == state.frame.entry;
         if is_known && self.work(executor) < self.allowance {
             return Ok(Some(state));
         }
-        let is_recursive = |frame: &&crate::symbolic::Frame| executor.question.flow.effects[frame.site.procedure as usize].recursive;
+        let is_recursive = |frame: &&crate::symbolic::Frame| {
+            executor.question.flow.effects[frame.site.procedure as usize].recursive
+        };
         let depth = state.frame.stack().filter(is_recursive).take(self.rounds as usize + 1).count();
         self.admit(executor, state, is_known, depth as u64)
     }
@@ -74,7 +97,12 @@ struct Queries<'a> {
 
 impl Queries<'_> {
     /// A model of one of `formulas`.
-    fn any(&mut self, executor: &mut Executor<'_>, formulas: impl IntoIterator<Item = Term>, budget: &Budget) -> Result<Option<Valuation>, Stopped> {
+    fn any(
+        &mut self,
+        executor: &mut Executor<'_>,
+        formulas: impl IntoIterator<Item = Term>,
+        budget: &Budget,
+    ) -> Result<Option<Valuation>, Stopped> {
         let terms = &mut *executor.algebra.terms;
         let query = terms.or(formulas);
         if let Some(truth) = terms.value(query) {
@@ -84,44 +112,85 @@ impl Queries<'_> {
             Some(solver) => solver,
             empty => empty.insert(self.choice.start(terms, &[])?),
         };
-        solver.check(terms, &[query], budget)?.then(|| Valuation::read(&mut **solver, terms, &[query])).transpose()
+        solver
+            .check(terms, &[query], budget)?
+            .then(|| Valuation::read(&mut **solver, terms, &[query]))
+            .transpose()
     }
 }
 
 impl Engine<Question> for Unwind {
-    fn run(&mut self, question: &Question, context: &mut Context) -> Result<Outcome<Question>, Stopped> {
-        let (limit, original) = (self.bound.map_or(u64::MAX, |bound| bound as u64), context.terms.clone());
+    fn run(
+        &mut self,
+        question: &Question,
+        context: &mut Context,
+    ) -> Result<Outcome<Question>, Stopped> {
+        let (limit, original) =
+            (self.bound.map_or(u64::MAX, |bound| bound as u64), context.terms.clone());
         let (mut rounds, mut allowance, mut last_work) = (limit.min(1), FIRST_ALLOWANCE, u64::MAX);
         loop {
             context.progress(format_args!("bound {rounds}"));
             let (mut terms, budget) = (original.clone(), &context.budget);
-            let mut bounds = Bounds { rounds, allowance, first_term: terms.count(), stopped: Vec::new(), ran_out: (false, false) };
+            let mut bounds = Bounds {
+                rounds,
+                allowance,
+                first_term: terms.count(),
+                stopped: Vec::new(),
+                ran_out: (false, false),
+            };
             let mut executor = Executor::new(question, &mut terms, budget, crate::Encoding::Bits);
             let start = executor.start();
             sweep(&mut executor, start, &mut bounds)?;
-            let (work, mut queries) = (bounds.work(&executor), Queries { choice: &context.solver, solver: None });
-            let (faults, gaps): (Vec<Failure>, Vec<Failure>) = executor.failures.iter().partition(|failure| failure.refutes);
-            if let Some(mut model) = queries.any(&mut executor, faults.iter().map(|fault| fault.condition), budget)? {
-                let fault = faults.iter().find(|fault| model.holds(executor.algebra.terms, fault.condition)).expect("a true part");
+            let (work, mut queries) =
+                (bounds.work(&executor), Queries { choice: &context.solver, solver: None });
+            let (faults, gaps): (Vec<Failure>, Vec<Failure>) =
+                executor.failures.iter().partition(|failure| failure.refutes);
+            if let Some(mut model) =
+                queries.any(&mut executor, faults.iter().map(|fault| fault.condition), budget)?
+            {
+                let fault = faults
+                    .iter()
+                    .find(|fault| model.holds(executor.algebra.terms, fault.condition))
+                    .expect("a true part");
                 let run = executor.recorded(fault.history, &mut model);
                 let refutes = run.replay(question, budget)?.refutes(question);
-                return Ok(if refutes { Outcome::Violated(run) } else { Outcome::Unknown("a fault depends on the addresses of objects".into()) });
+                return Ok(if refutes {
+                    Outcome::Violated(run)
+                } else {
+                    Outcome::Unknown("a fault depends on the addresses of objects".into())
+                });
             }
             if queries.any(&mut executor, bounds.stopped.iter().copied(), budget)?.is_none() {
-                if queries.any(&mut executor, gaps.iter().map(|gap| gap.condition), budget)?.is_some() {
-                    return Ok(Outcome::Unknown("a run overflows, or uses memory in a way that this engine does not follow".into()));
+                if queries
+                    .any(&mut executor, gaps.iter().map(|gap| gap.condition), budget)?
+                    .is_some()
+                {
+                    return Ok(Outcome::Unknown(
+                        "a run overflows, or uses memory in a way that this engine does not follow"
+                            .into(),
+                    ));
                 }
                 let exits = std::mem::take(&mut executor.exits);
-                let ends = !matches!(queries.any(&mut executor, exits, &budget.within(Duration::from_millis(20))), Ok(None));
-                return Ok(Outcome::Holds(crate::exhausted("the unwinding of all loops and its solver", ends, !executor.addresses.exposed().is_empty())));
+                let ends = !matches!(
+                    queries.any(&mut executor, exits, &budget.within(Duration::from_millis(20))),
+                    Ok(None)
+                );
+                return Ok(Outcome::Holds(crate::exhausted(
+                    "the unwinding of all loops and its solver",
+                    ends,
+                    !executor.addresses.exposed().is_empty(),
+                )));
             }
             if rounds == limit && !bounds.ran_out.0 {
-                return Ok(Outcome::Unknown(format!("no fault within {limit} rounds of each loop")));
+                return Ok(Outcome::Unknown(format!(
+                    "no fault within {limit} rounds of each loop"
+                )));
             }
             allowance *= if bounds.ran_out.0 { 4 } else { 1 };
             if bounds.ran_out.1 {
                 // Nested loops and branching recursion grow much faster than the bound does.
-                rounds = limit.min(rounds + if work / 5 > last_work { 1 + rounds / 8 } else { rounds });
+                rounds =
+                    limit.min(rounds + if work / 5 > last_work { 1 + rounds / 8 } else { rounds });
             }
             last_work = work;
         }

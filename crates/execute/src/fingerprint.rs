@@ -47,8 +47,14 @@ struct Walk<'e, 'a> {
 impl Walk<'_, '_> {
     fn object(&mut self, number: u32) {
         // Statics, and objects that have an address, cannot be exchanged for others.
-        let is_fixed = number as usize <= self.executor.code.statics.len() || self.executor.addresses.find(number).is_some();
-        if is_fixed { (0u64, u64::from(number)) } else { (1, self.objects.insert_full(number).0 as u64) }.hash(&mut self.digest);
+        let is_fixed = number as usize <= self.executor.code.statics.len()
+            || self.executor.addresses.find(number).is_some();
+        if is_fixed {
+            (0u64, u64::from(number))
+        } else {
+            (1, self.objects.insert_full(number).0 as u64)
+        }
+        .hash(&mut self.digest);
     }
 
     fn term(&mut self, root: Term) {
@@ -61,11 +67,13 @@ impl Walk<'_, '_> {
             match terms.op(term) {
                 _ if number < next => {}
                 Op::Variable(_) => {
-                    (terms.sort(term), self.state.guard.facts.get(term.index() as u64)).hash(&mut self.digest);
+                    (terms.sort(term), self.state.guard.facts.get(term.index() as u64))
+                        .hash(&mut self.digest);
                     self.variables.insert(term);
                 }
                 Op::Constant(_) if terms.sort(term) == Sort::Bits(OBJECT.bits()) => {
-                    let number = self.executor.algebra.value(term, OBJECT).known().expect("a constant");
+                    let number =
+                        self.executor.algebra.value(term, OBJECT).known().expect("a constant");
                     // An integer of this width counts too, so the number itself must be the same.
                     number.hash(&mut self.digest);
                     self.object(number as u32);
@@ -80,7 +88,11 @@ impl Walk<'_, '_> {
 
     fn value(&mut self, value: Value, kind: Kind) {
         self.work += 1;
-        let value = if value.known().is_some() { value } else { self.executor.settle(&self.state.guard, value, kind) };
+        let value = if value.known().is_some() {
+            value
+        } else {
+            self.executor.settle(&self.state.guard, value, kind)
+        };
         if kind == Kind::Pointer {
             let (object, offset) = self.executor.algebra.parts(value);
             match object {
@@ -100,7 +112,9 @@ impl Walk<'_, '_> {
     }
 
     fn content(&mut self, number: u32) {
-        let Some(object) = self.state.objects.get(number.into()) else { return self.digest.write_u64(4) };
+        let Some(object) = self.state.objects.get(number.into()) else {
+            return self.digest.write_u64(4);
+        };
         (object.region, object.depth).hash(&mut self.digest);
         self.value(object.size, Kind::SIZE);
         self.term(object.live);
@@ -126,15 +140,27 @@ impl Walk<'_, '_> {
 pub(crate) fn fingerprint(executor: &mut Executor<'_>, state: &mut State) -> (u128, u64) {
     let (code, flow) = (executor.code, &*executor.question.flow);
     let (objects, terms, variables) = Default::default();
-    let mut walk = Walk { executor, state, digest: Digest(1, 2), objects, terms, variables, work: 0 };
+    let mut walk =
+        Walk { executor, state, digest: Digest(1, 2), objects, terms, variables, work: 0 };
     for frame in state.frame.stack() {
         frame.site.hash(&mut walk.digest);
         let registers = &code.procedures[frame.site.procedure as usize].registers;
-        flow.live(frame.site).iter().for_each(|number| walk.value(frame.registers[number as usize], registers[number as usize].kind));
+        flow.live(frame.site).iter().for_each(|number| {
+            walk.value(frame.registers[number as usize], registers[number as usize].kind)
+        });
     }
-    flow.globals.iter().for_each(|number| walk.value(state.globals[number as usize], code.globals[number as usize].kind));
-    let statics = code.statics.iter().zip(1..).filter(|own| own.0.constant.is_none()).map(|own| own.1);
-    let exposed = walk.executor.addresses.exposed().iter().map(|entry| entry.0).filter(|&number| state.objects.get(number.into()).is_some());
+    flow.globals.iter().for_each(|number| {
+        walk.value(state.globals[number as usize], code.globals[number as usize].kind)
+    });
+    let statics =
+        code.statics.iter().zip(1..).filter(|own| own.0.constant.is_none()).map(|own| own.1);
+    let exposed = walk
+        .executor
+        .addresses
+        .exposed()
+        .iter()
+        .map(|entry| entry.0)
+        .filter(|&number| state.objects.get(number.into()).is_some());
     for number in statics.chain(exposed).collect::<Vec<u32>>() {
         number.hash(&mut walk.digest);
         walk.content(number);

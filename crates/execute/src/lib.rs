@@ -17,13 +17,14 @@ pub use algebra::Encoding;
 pub use bounded::Unwind;
 pub use clauses::Clauses;
 pub use paths::Paths;
-pub use random::RandomRuns;
+pub use random::{RandomRuns, SteadyRuns};
 
 use quod_code::Proof;
 
 /// The proof of an engine that has followed every run. `ends` says whether some run finishes.
 fn exhausted(method: &str, ends: bool, uses_addresses: bool) -> Proof {
-    let vacuous = "this holds vacuously: every run is cut short by a failed assumption or by `abort`";
+    let vacuous =
+        "this holds vacuously: every run is cut short by a failed assumption or by `abort`";
     let trusted = [Some(method), uses_addresses.then_some(ONE_LAYOUT)];
     Proof {
         trusted: trusted.into_iter().flatten().map(String::from).collect(),

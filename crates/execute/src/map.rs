@@ -34,7 +34,9 @@ impl<T: Clone> Node<T> {
         match self {
             _ if greatest < *keys.start() || least > *keys.end() => {}
             Self::Leaf(key, value) => visit(*key, value),
-            Self::Fork(_, _, children) => children.iter().for_each(|child| child.visit(keys, visit)),
+            Self::Fork(_, _, children) => {
+                children.iter().for_each(|child| child.visit(keys, visit))
+            }
         }
     }
 
@@ -47,7 +49,9 @@ impl<T: Clone> Node<T> {
         }
         match Rc::make_mut(node) {
             Self::Leaf(_, old) => *old = value,
-            Self::Fork(_, bit, children) => Self::insert(&mut children[usize::from(key & *bit != 0)], key, value),
+            Self::Fork(_, bit, children) => {
+                Self::insert(&mut children[usize::from(key & *bit != 0)], key, value)
+            }
         }
     }
 
@@ -67,7 +71,9 @@ impl<T: Clone> Node<T> {
             _ if Rc::ptr_eq(one, other) => {}
             _ if own.1 - own.0 < theirs.1 - theirs.0 => Self::differences(other, one, keys),
             (Self::Fork(_, _, left), Self::Fork(_, _, right)) if own == theirs => {
-                left.iter().zip(right).for_each(|(left, right)| Self::differences(left, right, keys));
+                left.iter()
+                    .zip(right)
+                    .for_each(|(left, right)| Self::differences(left, right, keys));
             }
             (Self::Fork(_, bit, children), _) if (own.0..=own.1).contains(&theirs.0) => {
                 let side = usize::from(theirs.0 & bit != 0);
@@ -75,7 +81,9 @@ impl<T: Clone> Node<T> {
                 children[1 - side].visit(&(0..=u64::MAX), &mut |key, _| keys.push(key));
             }
             _ if own == theirs => keys.push(own.0),
-            _ => [one, other].iter().for_each(|node| node.visit(&(0..=u64::MAX), &mut |key, _| keys.push(key))),
+            _ => [one, other]
+                .iter()
+                .for_each(|node| node.visit(&(0..=u64::MAX), &mut |key, _| keys.push(key))),
         }
     }
 }
@@ -120,7 +128,9 @@ impl<T: Clone> SharedMap<T> {
     /// The entries with these keys, in order.
     pub fn range(&self, keys: RangeInclusive<u64>) -> Vec<(u64, &T)> {
         let mut found = Vec::new();
-        self.0.iter().for_each(|root| root.visit(&keys, &mut |key, value| found.push((key, value))));
+        self.0
+            .iter()
+            .for_each(|root| root.visit(&keys, &mut |key, value| found.push((key, value))));
         found
     }
 
@@ -133,7 +143,9 @@ impl<T: Clone> SharedMap<T> {
         let mut keys = Vec::new();
         match (&self.0, &other.0) {
             (Some(one), Some(other)) => Node::differences(one, other, &mut keys),
-            _ => keys.extend(self.entries().into_iter().chain(other.entries()).map(|entry| entry.0)),
+            _ => {
+                keys.extend(self.entries().into_iter().chain(other.entries()).map(|entry| entry.0))
+            }
         }
         keys
     }
@@ -149,7 +161,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut copies = [(); 2].map(|()| (SharedMap::default(), BTreeMap::new()));
         for step in 0..5000u32 {
-            let (key, (map, plain)) = (random.u64(..40) << (random.u32(..3) * 29), &mut copies[random.usize(..2)]);
+            let (key, (map, plain)) =
+                (random.u64(..40) << (random.u32(..3) * 29), &mut copies[random.usize(..2)]);
             match random.u32(..20) {
                 0 => copies[0] = copies[1].clone(),
                 1..8 => _ = (map.remove(key), plain.remove(&key)),
@@ -158,7 +171,12 @@ mod tests {
             let [(one, first), (other, second)] = &copies;
             assert!(one.entries().into_iter().eq(first.iter().map(|(key, value)| (*key, value))));
             let found = one.differences(other);
-            assert!(first.keys().chain(second.keys()).all(|key| first.get(key) == second.get(key) || found.contains(key)));
+            assert!(
+                first
+                    .keys()
+                    .chain(second.keys())
+                    .all(|key| first.get(key) == second.get(key) || found.contains(key))
+            );
         }
     }
 }

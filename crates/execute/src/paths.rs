@@ -3,8 +3,8 @@
 
 use crate::fingerprint::fingerprint;
 use crate::symbolic::{Executor, Halt, History, Knowledge, Next, State};
-use quod_base::{Map, Stopped};
-use quod_code::{Machine, Question, Run, components};
+use quod_base::{Map, Stopped, components};
+use quod_code::{Machine, Question, Run};
 use quod_model::{Context, Engine, Outcome};
 use quod_smt::{BitSolver, Solver, Valuation};
 use quod_term::Term;
@@ -52,28 +52,58 @@ struct Search<'a> {
 }
 
 impl Engine<Question> for Paths {
-    fn run(&mut self, question: &Question, context: &mut Context) -> Result<Outcome<Question>, Stopped> {
-        let mut executor = Executor::new(question, &mut context.terms, &context.budget, crate::Encoding::Bits);
+    fn run(
+        &mut self,
+        question: &Question,
+        context: &mut Context,
+    ) -> Result<Outcome<Question>, Stopped> {
+        let mut executor =
+            Executor::new(question, &mut context.terms, &context.budget, crate::Encoding::Bits);
         executor.knowledge = Some(Knowledge::default());
-        let first = Path { state: executor.start(), node: None, waited: 0, printed: usize::MAX, steps: 0, cost: 0, rounds: 0 };
-        let mut search = Search { executor, seen: Map::default(), nodes: Vec::new(), waiting: [first].into(), gap: None, has_loops: false };
+        let first = Path {
+            state: executor.start(),
+            node: None,
+            waited: 0,
+            printed: usize::MAX,
+            steps: 0,
+            cost: 0,
+            rounds: 0,
+        };
+        let mut search = Search {
+            executor,
+            seen: Map::default(),
+            nodes: Vec::new(),
+            waiting: [first].into(),
+            gap: None,
+            has_loops: false,
+        };
         while let Some(path) = search.waiting.pop_front() {
             if let Some(run) = search.follow(path)? {
                 return Ok(Outcome::Violated(run));
             }
             if let Some(listener) = &mut context.listener {
-                listener(format_args!("{} states, {} paths waiting", search.seen.len(), search.waiting.len()));
+                listener(format_args!(
+                    "{} states, {} paths waiting",
+                    search.seen.len(),
+                    search.waiting.len()
+                ));
             }
         }
         let successors = |node: usize| search.nodes[node].successors.iter().copied();
-        let is_cycle = |group: &Vec<usize>| group.len() > 1 || successors(group[0]).any(|next| next == group[0]);
+        let is_cycle = |group: &Vec<usize>| {
+            group.len() > 1 || successors(group[0]).any(|next| next == group[0])
+        };
         if question.termination && components(search.nodes.len(), successors).iter().any(is_cycle) {
             search.gap = Some("some states repeat, but no run was found that does");
         }
         let (executor, ends) = (&search.executor, search.has_loops);
         Ok(match search.gap {
             Some(reason) => Outcome::Unknown(reason.into()),
-            None => Outcome::Holds(crate::exhausted("the search of all paths", ends || !executor.exits.is_empty(), !executor.addresses.exposed().is_empty())),
+            None => Outcome::Holds(crate::exhausted(
+                "the search of all paths",
+                ends || !executor.exits.is_empty(),
+                !executor.addresses.exposed().is_empty(),
+            )),
         })
     }
 }
@@ -90,7 +120,10 @@ impl Search<'_> {
             match next {
                 Next::Jumped { .. } => {}
                 Next::Forked(other) => self.waiting.push_front(Path { state: *other, ..path }),
-                Next::Call(callee) => may_wait = self.executor.enter(&mut path.state) && self.executor.question.flow.effects[callee as usize].recursive,
+                Next::Call(callee) => {
+                    may_wait = self.executor.enter(&mut path.state)
+                        && self.executor.question.flow.effects[callee as usize].recursive
+                }
                 Next::Return => self.executor.leave(&mut path.state),
                 Next::Ended => is_over = true,
                 Next::Round => match self.revisit(&mut path) {
@@ -101,17 +134,29 @@ impl Search<'_> {
                 },
             }
             while let Some(failure) = self.executor.failures.pop() {
-                let run = failure.refutes.then(|| self.model(failure.condition)).transpose()?.flatten();
+                let run =
+                    failure.refutes.then(|| self.model(failure.condition)).transpose()?.flatten();
                 match run.map(|mut model| self.executor.recorded(failure.history, &mut model)) {
-                    Some(run) if run.replay(self.executor.question, &self.executor.budget)?.refutes(self.executor.question) => return Ok(Some(run)),
-                    _ => self.gap = Some("a path overflows, or uses memory in a way that this engine does not follow"),
+                    Some(run)
+                        if run
+                            .replay(self.executor.question, &self.executor.budget)?
+                            .refutes(self.executor.question) =>
+                    {
+                        return Ok(Some(run));
+                    }
+                    _ => {
+                        self.gap = Some(
+                            "a path overflows, or uses memory in a way that this engine does not follow",
+                        )
+                    }
                 }
             }
             if is_over {
                 self.executor.exits.truncate(1);
                 return Ok(None);
             }
-            let is_due = path.waited != path.state.guard.link && self.waiting.len() < MOST_WAITING || self.executor.steps - started > TURN;
+            let is_due = path.waited != path.state.guard.link && self.waiting.len() < MOST_WAITING
+                || self.executor.steps - started > TURN;
             if may_wait && is_due && !self.waiting.is_empty() {
                 path.waited = path.state.guard.link;
                 self.waiting.push_back(path);
@@ -123,14 +168,18 @@ impl Search<'_> {
     fn model(&mut self, condition: Term) -> Result<Option<Valuation>, Stopped> {
         let (terms, mut solver) = (&mut *self.executor.algebra.terms, BitSolver::default());
         solver.assert(terms, condition)?;
-        solver.check(terms, &[], &self.executor.budget)?.then(|| Valuation::read(&mut solver, terms, &[condition])).transpose()
+        solver
+            .check(terms, &[], &self.executor.budget)?
+            .then(|| Valuation::read(&mut solver, terms, &[condition]))
+            .transpose()
     }
 
     /// At the head of a loop: ends the path if its state is old. Gives a run that repeats for ever, if
     /// that is what the question looks for.
     fn revisit(&mut self, path: &mut Path) -> Result<Option<Run>, Halt> {
         path.rounds += 1;
-        let is_new = path.printed != path.state.guard.link && (path.cost < CHEAP || path.steps > 4 * path.cost);
+        let is_new = path.printed != path.state.guard.link
+            && (path.cost < CHEAP || path.steps > 4 * path.cost);
         if !is_new && !path.rounds.is_power_of_two() && path.steps < 64 * path.cost.max(16) {
             return Ok(None);
         }
@@ -138,9 +187,14 @@ impl Search<'_> {
         let (print, cost) = fingerprint(&mut self.executor, &mut path.state);
         (path.printed, path.steps, path.cost) = (path.state.guard.link, 0, cost);
         let fresh = self.seen.len();
-        let (node, termination) = (*self.seen.entry(print).or_insert(fresh), self.executor.question.termination);
+        let (node, termination) =
+            (*self.seen.entry(print).or_insert(fresh), self.executor.question.termination);
         if termination {
-            self.nodes.extend((node == fresh).then(|| Node { parent: path.node, history: path.state.history, successors: Vec::new() }));
+            self.nodes.extend((node == fresh).then(|| Node {
+                parent: path.node,
+                history: path.state.history,
+                successors: Vec::new(),
+            }));
             path.node.into_iter().for_each(|before| self.nodes[before].successors.push(node));
         }
         if node == fresh {
@@ -148,12 +202,23 @@ impl Search<'_> {
             return Ok(None);
         }
         self.has_loops = true;
-        let mut ancestors = std::iter::successors(path.node.filter(|_| termination), |&later| self.nodes[later].parent);
-        if ancestors.any(|ancestor| ancestor == node) && let Some(mut model) = self.model(self.executor.formula(&path.state.guard))? {
+        let mut ancestors = std::iter::successors(path.node.filter(|_| termination), |&later| {
+            self.nodes[later].parent
+        });
+        if ancestors.any(|ancestor| ancestor == node)
+            && let Some(mut model) = self.model(self.executor.formula(&path.state.guard))?
+        {
             let cycle = self.executor.recorded(self.nodes[node].history, &mut model).choices.len();
-            let run = Run { cycle: Some(cycle), ..self.executor.recorded(path.state.history, &mut model) };
-            let (question, mut fuel) = (self.executor.question, 8 * self.executor.steps.min(1 << 20) + (1 << 12));
-            if Machine::new(question).run(&mut run.oracle(), &mut fuel).is_some_and(|end| end.refutes(question)) {
+            let run = Run {
+                cycle: Some(cycle),
+                ..self.executor.recorded(path.state.history, &mut model)
+            };
+            let (question, mut fuel) =
+                (self.executor.question, 8 * self.executor.steps.min(1 << 20) + (1 << 12));
+            if Machine::new(question)
+                .run(&mut run.oracle(), &mut fuel)
+                .is_some_and(|end| end.refutes(question))
+            {
                 return Ok(Some(run));
             }
         }

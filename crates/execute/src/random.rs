@@ -1,7 +1,10 @@
 //! Runs with random inputs. A program without inputs has one run, so that run also proves.
 
-use quod_base::{Map, Stopped};
-use quod_code::{Code, End, Ending, Fault, Garbage, Kind, Machine, Operation, Oracle, Origin, Question, Run, Site};
+use quod_base::{Budget, Map, Stopped};
+use quod_code::{
+    Code, End, Ending, Fault, Faults, Garbage, Instruction, Kind, Machine, Operand, Operation,
+    Oracle, Origin, Question, Run, Site, Treatment,
+};
 use quod_model::{Context, Engine, Outcome};
 
 /// The steps of the shortest runs. Runs that are 4 times as long are 4 times as rare.
@@ -33,15 +36,45 @@ struct Chooser<'a> {
     run: Run,
     /// Whether any choice of this run has mattered.
     has_chosen: bool,
+    /// Whether every habit is to choose the same always.
+    is_steady: bool,
 }
 
-impl Chooser<'_> {
+impl<'a> Chooser<'a> {
+    fn new(question: &'a Question, seed: u64) -> Self {
+        let (random, mentioned, habits) =
+            (fastrand::Rng::with_seed(seed), mentioned(&question.code), Map::default());
+        Self {
+            question,
+            random,
+            mentioned,
+            habits,
+            modesty: 16,
+            run: Run::default(),
+            has_chosen: false,
+            is_steady: false,
+        }
+    }
+
+    fn restart(&mut self) {
+        self.habits.clear();
+        (self.run, self.has_chosen, self.modesty) =
+            (Run::default(), false, [16, 12, 8, 0][self.random.usize(..4)]);
+    }
+
+    /// The value of `kind` that random bits stand for.
+    fn fitted(&self, bits: u128, kind: Kind) -> u128 {
+        let short = Kind::signed(self.question.code.address_kind().bits());
+        (if kind == Kind::Pointer { short.extend(bits) as u128 } else { bits }) & kind.mask()
+    }
+
     fn anything(&mut self, kind: Kind) -> u128 {
         let random = &mut self.random;
         let number = match random.u32(..16) {
             0..4 => random.i128(-2..6),
             4..6 => random.i128(-10..130),
-            6..10 => self.mentioned[random.usize(..self.mentioned.len())].wrapping_add([0, 0, 1, -1][random.usize(..4)]),
+            6..10 => self.mentioned[random.usize(..self.mentioned.len())]
+                .wrapping_add([0, 0, 1, -1][random.usize(..4)]),
             10..12 => random.i128(..) >> random.u32(128 - kind.bits()..128),
             12 => (1i128 << random.u32(..kind.bits())).wrapping_sub(random.i128(0..2)),
             13 => (1i128 << (kind.bits() - 1)).wrapping_add(random.i128(-2..2)),
@@ -53,7 +86,9 @@ impl Chooser<'_> {
     /// For a float, the number is at times scaled down, so that fractions occur.
     fn numeric(&mut self, number: i128, kind: Kind) -> u128 {
         let Kind::Float(_) = kind else { return number as u128 };
-        let float = |number: i128| Operation::Convert(kind).apply(Kind::signed(32), [number as u32 as u128, 0, 0]).0;
+        let float = |number: i128| {
+            Operation::Convert(kind).apply(Kind::signed(32), [number as u32 as u128, 0, 0]).0
+        };
         let divisor = [1, 1, 10, self.random.i128(1..1000)][self.random.usize(..4)];
         Operation::Divide.apply(kind, [float(number), float(divisor), 0]).0
     }
@@ -61,16 +96,18 @@ impl Chooser<'_> {
 
 impl Oracle for Chooser<'_> {
     fn choose(&mut self, site: Site, kind: Kind, _: Origin) -> u128 {
-        if !self.question.flow.needed(site) {
-            self.run.choices.push(0);
-            return 0;
-        }
-        let habit = self.habits.get(&site).copied().unwrap_or_else(|| match (self.random.u32(..16) < self.modesty, self.random.u32(..8)) {
-            (true, 0..2) => Habit::Always(self.random.u128(..4)),
-            (true, 2) => Habit::Rarely(self.random.bool(), 1 << self.random.u32(2..8)),
-            (true, _) => Habit::Below([2, 2, 3, 4, 7, 12][self.random.usize(..6)]),
-            (false, 0..3) => Habit::Always(self.anything(kind)),
-            (false, _) => Habit::Anything,
+        let habit = self.habits.get(&site).copied().unwrap_or_else(|| {
+            match (self.random.u32(..16) < self.modesty, self.random.u32(..8)) {
+                (true, choice) if choice < 2 || self.is_steady => {
+                    Habit::Always(self.random.u128(..4))
+                }
+                (true, 2) => Habit::Rarely(self.random.bool(), 1 << self.random.u32(2..8)),
+                (true, _) => Habit::Below([2, 2, 3, 4, 7, 12][self.random.usize(..6)]),
+                (false, choice) if choice < 3 || self.is_steady => {
+                    Habit::Always(self.anything(kind))
+                }
+                (false, _) => Habit::Anything,
+            }
         });
         self.habits.insert(site, habit);
         let bits = match habit {
@@ -82,8 +119,7 @@ impl Oracle for Chooser<'_> {
             }
             Habit::Rarely(zero, period) => u128::from((self.random.u32(..period) == 0) != zero),
         };
-        let short = Kind::signed(self.question.code.address_kind().bits());
-        let bits = if kind == Kind::Pointer { short.extend(bits) as u128 } else { bits } & kind.mask();
+        let bits = self.fitted(bits, kind);
         self.has_chosen = true;
         self.run.choices.push(bits);
         bits
@@ -111,11 +147,18 @@ fn mentioned(code: &Code) -> Vec<i128> {
 }
 
 impl Engine<Question> for RandomRuns {
-    fn run(&mut self, question: &Question, context: &mut Context) -> Result<Outcome<Question>, Stopped> {
-        let (random, start) = (fastrand::Rng::with_seed(context.seed), Machine::new(question));
-        let mut chooser = Chooser { question, random, mentioned: mentioned(&question.code), habits: Map::default(), modesty: 16, run: Run::default(), has_chosen: false };
+    fn run(
+        &mut self,
+        question: &Question,
+        context: &mut Context,
+    ) -> Result<Outcome<Question>, Stopped> {
+        let (mut chooser, start) = (Chooser::new(question, context.seed), Machine::new(question));
         for number in 1u64.. {
-            let (mut machine, mut left) = (start.clone(), (FUEL + question.code.constants.len() as u64 * 64) << (number.trailing_zeros() / 2 * 2));
+            let (mut machine, mut left) = (
+                start.clone(),
+                (FUEL + question.code.constants.len() as u64 * 64)
+                    << (number.trailing_zeros() / 2 * 2),
+            );
             let end = loop {
                 let mut fuel = if chooser.has_chosen { left.min(1 << 18) } else { 1 << 12 };
                 left -= if chooser.has_chosen { fuel } else { 0 };
@@ -130,13 +173,82 @@ impl Engine<Question> for RandomRuns {
                 Some(End::TooDeep | End::Fault(Fault::Overflow, _)) if !chooser.has_chosen => break,
                 Some(end) if !chooser.has_chosen => {
                     let ends = !matches!(end, End::Stopped(Ending::Discard | Ending::Abort));
-                    return Ok(Outcome::Holds(crate::exhausted("the program's only run", ends, machine.uses_addresses())));
+                    return Ok(Outcome::Holds(crate::exhausted(
+                        "the program's only run",
+                        ends,
+                        machine.uses_addresses(),
+                    )));
                 }
                 _ => context.progress(format_args!("{number} runs")),
             }
-            chooser.habits.clear();
-            (chooser.run, chooser.has_chosen, chooser.modesty) = (Run::default(), false, [16, 12, 8, 0][chooser.random.usize(..4)]);
+            chooser.restart();
         }
         Ok(Outcome::Unknown("the program's only run overflows or nests its calls too deep".into()))
+    }
+}
+
+/// Long runs in which each instruction always chooses the same.
+pub struct SteadyRuns<'a> {
+    chooser: Chooser<'a>,
+    tried: usize,
+}
+
+impl<'a> SteadyRuns<'a> {
+    /// The search for such runs of a program.
+    pub fn new(question: &'a Question, seed: u64) -> Self {
+        Self { chooser: Chooser { is_steady: true, ..Chooser::new(question, seed) }, tried: 0 }
+    }
+
+    /// The start of a long run, and the question whether the program with its choices can ever end.
+    pub fn next(&mut self, budget: &Budget) -> Result<Option<(Run, Question)>, Stopped> {
+        let question = self.chooser.question;
+        while self.tried < 2000 {
+            self.tried += 1;
+            self.chooser.restart();
+            budget.poll()?;
+            if Machine::new(question).run(&mut self.chooser, &mut (1 << 16)).is_some() {
+                continue;
+            }
+            self.tried += if self.chooser.has_chosen { 100 } else { 2000 };
+            let mut code = Code::clone(&question.code);
+            for (site, instruction) in question.code.instructions() {
+                code.procedures[site.procedure as usize].instructions[site.position as usize] =
+                    match (instruction, self.chooser.habits.get(&site)) {
+                        (&Instruction::Havoc { target, .. }, Some(&Habit::Always(bits))) => {
+                            let kind = code.kind(site.procedure, target);
+                            code.constants.push((kind, self.chooser.fitted(bits, kind)));
+                            let operands = [Operand::Constant(code.constants.len() as u32 - 1); 3];
+                            Instruction::Compute {
+                                target,
+                                operation: Operation::Copy,
+                                kind,
+                                checked: false,
+                                operands,
+                            }
+                        }
+                        (Instruction::Fail(fault), _)
+                            if question.treatment(*fault) == Treatment::Ignored =>
+                        {
+                            continue;
+                        }
+                        (Instruction::Stop(_), _) => Instruction::Stop(Ending::Forbidden),
+                        _ => continue,
+                    };
+            }
+            use Fault::*;
+            let ends = Faults::of([
+                Overflow,
+                DivisionByZero,
+                InvalidAccess,
+                InvalidFree,
+                Undefined,
+                Unmodelled,
+            ]);
+            return Ok(Some((
+                std::mem::take(&mut self.chooser.run),
+                Question::new(code.into(), ends, false),
+            )));
+        }
+        Ok(None)
     }
 }

@@ -6,7 +6,8 @@ use std::path::Path;
 
 /// Longest first.
 const PUNCTUATORS: [&str; 23] = [
-    "<<=", ">>=", "...", "==", "!=", "<=", ">=", "->", "+=", "-=", "*=", "/=", "++", "--", "%=", "&=", "|=", "^=", "&&", "||", "<<", ">>", "##",
+    "<<=", ">>=", "...", "==", "!=", "<=", ">=", "->", "+=", "-=", "*=", "/=", "++", "--", "%=",
+    "&=", "|=", "^=", "&&", "||", "<<", ">>", "##",
 ];
 const LONGEST_QUOTE: usize = 72;
 
@@ -76,7 +77,8 @@ fn scan(text: &str) -> Result<(Class, usize), &'static str> {
     }
     if let [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] = bytes {
         let goes_on = |pair: &&[u8]| {
-            is_word_byte(pair[1]) || matches!(pair, [_, b'.'] | [b'e' | b'E' | b'p' | b'P', b'+' | b'-'])
+            is_word_byte(pair[1])
+                || matches!(pair, [_, b'.'] | [b'e' | b'E' | b'p' | b'P', b'+' | b'-'])
         };
         return Ok((Class::Number, 1 + bytes.windows(2).take_while(goes_on).count()));
     }
@@ -90,8 +92,14 @@ fn scan(text: &str) -> Result<(Class, usize), &'static str> {
 
 impl<'a> Tokens<'a> {
     /// Adds the translation unit `text`, which is `source` itself or else `preprocessed` from it.
-    pub fn add(&mut self, source: &Source, text: &'a str, preprocessed: bool) -> Result<(), Diagnostic> {
-        let mut place = Place { file: self.file(source.name(), || source.clone()), line: 1, column: 1 };
+    pub fn add(
+        &mut self,
+        source: &Source,
+        text: &'a str,
+        preprocessed: bool,
+    ) -> Result<(), Diagnostic> {
+        let mut place =
+            Place { file: self.file(source.name(), || source.clone()), line: 1, column: 1 };
         let (mut rest, mut line_start, mut spaced, mut first) = (text, 0, false, true);
         let (mut cursor, mut packs) = ((place.file, 0, 0), Vec::new());
         self.packing.push((self.list.len(), None));
@@ -104,15 +112,24 @@ impl<'a> Tokens<'a> {
                 b' ' | b'\t'..=b'\r' => 1,
                 b'/' if rest.starts_with("//") => line_length(),
                 b'/' if rest.starts_with("/*") => {
-                    rest[2..].find("*/").ok_or_else(|| self.error_at(place, "this comment is never closed"))? + 4
+                    rest[2..]
+                        .find("*/")
+                        .ok_or_else(|| self.error_at(place, "this comment is never closed"))?
+                        + 4
                 }
                 b'#' if first => {
-                    self.directive(rest[1..line_length()].trim(), &mut place, preprocessed, &mut packs)?;
+                    self.directive(
+                        rest[1..line_length()].trim(),
+                        &mut place,
+                        preprocessed,
+                        &mut packs,
+                    )?;
                     line_length()
                 }
                 _ => {
                     let (class, length) = scan(rest).map_err(|why| self.error_at(place, why))?;
-                    let mut token = Token { class, text: usual_spelling(&rest[..length]), place, spaced };
+                    let mut token =
+                        Token { class, text: usual_spelling(&rest[..length]), place, spaced };
                     if preprocessed {
                         token.place.column = self.true_column(&rest[..length], place, &mut cursor);
                     }
@@ -122,21 +139,35 @@ impl<'a> Tokens<'a> {
                 }
             };
             for (position, _) in rest[..skipped].match_indices('\n') {
-                (place.line, line_start, first) = (place.line.wrapping_add(1), offset + position + 1, true);
+                (place.line, line_start, first) =
+                    (place.line.wrapping_add(1), offset + position + 1, true);
             }
             (rest, spaced) = (&rest[skipped..], true);
         }
-        let place = self.list.last().filter(|last| last.class != Class::End).map_or(place, |last| last.place);
+        let place = self
+            .list
+            .last()
+            .filter(|last| last.class != Class::End)
+            .map_or(place, |last| last.place);
         self.list.push(Token { class: Class::End, text: "", place, spaced: true });
         Ok(())
     }
 
-    fn directive(&mut self, line: &str, place: &mut Place, preprocessed: bool, packs: &mut Vec<Option<u64>>) -> Result<(), Diagnostic> {
-        let mut words = line.split(|mark: char| !mark.is_alphanumeric()).filter(|word| !word.is_empty());
+    fn directive(
+        &mut self,
+        line: &str,
+        place: &mut Place,
+        preprocessed: bool,
+        packs: &mut Vec<Option<u64>>,
+    ) -> Result<(), Diagnostic> {
+        let mut words =
+            line.split(|mark: char| !mark.is_alphanumeric()).filter(|word| !word.is_empty());
         match words.next().unwrap_or("line") {
             "pragma" if words.next() == Some("pack") => {
-                let (words, before): (Vec<&str>, _) = (words.collect(), self.packing.last().expect("a start").1);
-                let limit = words.last().and_then(|word| word.parse().ok()).filter(|&limit| limit > 0);
+                let (words, before): (Vec<&str>, _) =
+                    (words.collect(), self.packing.last().expect("a start").1);
+                let limit =
+                    words.last().and_then(|word| word.parse().ok()).filter(|&limit| limit > 0);
                 packs.extend((words.first() == Some(&"push")).then_some(before));
                 let now = match words.first() {
                     Some(&"pop") => packs.pop().flatten(),
@@ -147,13 +178,23 @@ impl<'a> Tokens<'a> {
             }
             "pragma" | "line" | "ident" => {}
             number if let Ok(number) = number.parse::<u32>() => {
-                if let Some((name, _)) = line.split_once('"').and_then(|(_, rest)| rest.rsplit_once('"')).filter(|_| preprocessed) {
+                if let Some((name, _)) = line
+                    .split_once('"')
+                    .and_then(|(_, rest)| rest.rsplit_once('"'))
+                    .filter(|_| preprocessed)
+                {
                     let name = name.replace("\\\"", "\"").replace("\\\\", "\\");
-                    let read = || Source::read(Path::new(&name)).map_or_else(|_| Source::new(&name, ""), Source::into_text);
+                    let read = || {
+                        Source::read(Path::new(&name))
+                            .map_or_else(|_| Source::new(&name, ""), Source::into_text)
+                    };
                     (place.file, place.line) = (self.file(&name, read), number.wrapping_sub(1));
                 }
             }
-            _ => return Err(self.error_at(*place, "a .i file must already be preprocessed; name this one .c")),
+            _ => {
+                return Err(self
+                    .error_at(*place, "a .i file must already be preprocessed; name this one .c"));
+            }
         }
         Ok(())
     }
@@ -161,8 +202,10 @@ impl<'a> Tokens<'a> {
     fn file(&mut self, name: &str, read: impl FnOnce() -> Source) -> u32 {
         *self.numbers.entry(name.into()).or_insert_with(|| {
             let source = read();
-            let ends = source.bytes().iter().zip(1..).filter(|pair| *pair.0 == b'\n').map(|pair| pair.1);
-            self.line_starts.push([0].into_iter().chain(ends).chain([source.bytes().len()]).collect());
+            let ends =
+                source.bytes().iter().zip(1..).filter(|pair| *pair.0 == b'\n').map(|pair| pair.1);
+            self.line_starts
+                .push([0].into_iter().chain(ends).chain([source.bytes().len()]).collect());
             self.files.push(source);
             self.files.len() as u32 - 1
         })
@@ -171,16 +214,24 @@ impl<'a> Tokens<'a> {
     /// The column of a token before preprocessing. `cursor` is where the last one was found. What a
     /// macro has made gets the column of the macro.
     fn true_column(&self, text: &str, place: Place, cursor: &mut (u32, u32, usize)) -> u32 {
-        let starts = self.line_starts[place.file as usize].get((place.line as usize).wrapping_sub(1)..);
+        let starts =
+            self.line_starts[place.file as usize].get((place.line as usize).wrapping_sub(1)..);
         let Some(&[start, end, ..]) = starts else { return place.column };
         if (cursor.0, cursor.1) != (place.file, place.line) {
             *cursor = (place.file, place.line, start);
         }
         let line = &self.files[place.file as usize].bytes()[..end];
         let next = end - line[cursor.2..].trim_ascii_start().len();
-        let after_word = end - line[next + line[next..].iter().take_while(|&&byte| is_word_byte(byte)).count()..].trim_ascii_start().len();
+        let after_word = end
+            - line[next + line[next..].iter().take_while(|&&byte| is_word_byte(byte)).count()..]
+                .trim_ascii_start()
+                .len();
         let is_plain_macro = line.get(after_word) != Some(&b'(');
-        match [next, after_word].into_iter().take(1 + usize::from(is_plain_macro)).find(|&at| line[at..].starts_with(text.as_bytes())) {
+        match [next, after_word]
+            .into_iter()
+            .take(1 + usize::from(is_plain_macro))
+            .find(|&at| line[at..].starts_with(text.as_bytes()))
+        {
             Some(found) => {
                 cursor.2 = found + text.len();
                 (found - start) as u32 + 1
@@ -191,7 +242,10 @@ impl<'a> Tokens<'a> {
 
     fn error_at(&self, place: Place, message: impl Into<String>) -> Diagnostic {
         let file = &self.files[place.file as usize];
-        match self.line_starts[place.file as usize].get((place.line as usize).wrapping_sub(1)).filter(|_| !file.bytes().is_empty()) {
+        match self.line_starts[place.file as usize]
+            .get((place.line as usize).wrapping_sub(1))
+            .filter(|_| !file.bytes().is_empty())
+        {
             Some(start) => file.error(start + place.column as usize - 1, message),
             None => Diagnostic::about(format!("{}:{}", file.name(), place.line), message),
         }

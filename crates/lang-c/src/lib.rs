@@ -13,7 +13,11 @@ use std::path::PathBuf;
 
 /// The standard library's functions, written in C.
 fn library() -> String {
-    let formats = [("float", "f", "0x1p-126f"), ("double", "", "0x1p-1022"), ("long double", "l", "0x1p-16382l")];
+    let formats = [
+        ("float", "f", "0x1p-126f"),
+        ("double", "", "0x1p-1022"),
+        ("long double", "l", "0x1p-16382l"),
+    ];
     let floats = formats.map(|(real, suffix, least)| {
         include_str!("floats.c").replace("REAL", real).replace("_F", suffix).replace("LEAST", least)
     });
@@ -71,7 +75,8 @@ pub struct Program {
 
 /// Reads and links `sources`.
 pub fn read(sources: &[Source], settings: &Settings) -> Result<Program, Diagnostic> {
-    let (library, texts) = (Source::new("<library>", library()), preprocess::run(sources, settings)?);
+    let (library, texts) =
+        (Source::new("<library>", library()), preprocess::run(sources, settings)?);
     let work = || {
         let mut tokens = lexer::Tokens::default();
         tokens.add(&library, library.text()?, false)?;
@@ -79,11 +84,13 @@ pub fn read(sources: &[Source], settings: &Settings) -> Result<Program, Diagnost
             tokens.add(source, text.as_deref().unwrap_or(source.text()?), text.is_some())?;
         }
         let unit = parse::parse(&tokens, settings.data_model)?;
-        lower::lower(&unit, &tokens, settings).map_err(|why| Diagnostic::about(sources[0].name(), why))
+        lower::lower(&unit, &tokens, settings)
+            .map_err(|why| Diagnostic::about(sources[0].name(), why))
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| Diagnostic::about(sources[0].name(), error.to_string()))?;
+        let thread =
+            thread.map_err(|error| Diagnostic::about(sources[0].name(), error.to_string()))?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }

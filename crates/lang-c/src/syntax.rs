@@ -50,11 +50,20 @@ pub(crate) enum Form {
     Conditional(Boxed, Boxed, Boxed),
     Comma(Boxed, Boxed),
     /// `value` may use [`Form::Current`] if the flag `reads` is set.
-    Assign { target: Boxed, value: Boxed, reads: bool, gives_old: bool },
+    Assign {
+        target: Boxed,
+        value: Boxed,
+        reads: bool,
+        gives_old: bool,
+    },
     /// What the target of the innermost assignment holds before it.
     Current,
     /// The hidden variable takes a record that is returned.
-    Call { callee: Boxed, arguments: Vec<Expression>, result: Option<VariableId> },
+    Call {
+        callee: Boxed,
+        arguments: Vec<Expression>,
+        result: Option<VariableId>,
+    },
     /// The address of the running function's variable arguments.
     Rest,
     /// Statements in a scope, and then a value.

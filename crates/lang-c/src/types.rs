@@ -115,7 +115,11 @@ impl Types {
             Shape::Pointer(Type::VOID),
             Shape::Pointer(Type::CHAR),
         ]);
-        Self { shapes, records: Vec::new(), pointer_size: if model == DataModel::Ilp32 { 4 } else { 8 } }
+        Self {
+            shapes,
+            records: Vec::new(),
+            pointer_size: if model == DataModel::Ilp32 { 4 } else { 8 },
+        }
     }
 
     pub fn intern(&mut self, shape: Shape) -> Type {
@@ -177,9 +181,12 @@ impl Types {
     pub fn kind(&self, of_type: Type) -> Option<Kind> {
         Some(match *self.shape(of_type) {
             Shape::Int(Rank::Bool, _) => Kind::BOOL,
-            Shape::Int(rank, signed) => Kind::Int { bits: 8 * self.integer_size(rank) as u8, signed },
+            Shape::Int(rank, signed) => {
+                Kind::Int { bits: 8 * self.integer_size(rank) as u8, signed }
+            }
             Shape::Float(precision) => {
-                let (exponent, significand) = [(8, 24), (11, 53), (15, 64), (15, 113)][precision as usize];
+                let (exponent, significand) =
+                    [(8, 24), (11, 53), (15, 64), (15, 113)][precision as usize];
                 Kind::Float(FloatSort::new(exponent, significand)?)
             }
             Shape::Pointer(_) => Kind::Pointer,
@@ -194,7 +201,9 @@ impl Types {
             Shape::Int(rank, _) => self.integer_size(rank),
             Shape::Float(precision) => [4, 8, 8 + self.pointer_size, 16][precision as usize],
             Shape::Pointer(_) => self.pointer_size,
-            Shape::Array(element, Length::Fixed(length)) => self.size(element)?.checked_mul(length)?,
+            Shape::Array(element, Length::Fixed(length)) => {
+                self.size(element)?.checked_mul(length)?
+            }
             Shape::Array(..) => return None,
             Shape::Record(number) => self.records[number].layout?.0,
             Shape::Unmodelled(_, size, _) => size,
@@ -204,7 +213,9 @@ impl Types {
     /// Whether the size is known only as the program runs.
     pub fn is_variable(&self, of_type: Type) -> bool {
         match *self.shape(of_type) {
-            Shape::Array(element, length) => matches!(length, Length::Variable(_)) || self.is_variable(element),
+            Shape::Array(element, length) => {
+                matches!(length, Length::Variable(_)) || self.is_variable(element)
+            }
             _ => false,
         }
     }
@@ -229,19 +240,32 @@ impl Types {
                 return Some((*part, vec![position]));
             }
             let (inner, path) = own.is_empty().then(|| self.member(part.of_type, name))??;
-            Some((Part { offset: part.offset + inner.offset, ..inner }, [vec![position], path].concat()))
+            Some((
+                Part { offset: part.offset + inner.offset, ..inner },
+                [vec![position], path].concat(),
+            ))
         })
     }
 
     /// The type of an integer after the integer promotions.
     pub fn promoted(&self, of_type: Type) -> Type {
-        if matches!(self.shape(of_type), Shape::Int(rank, _) if *rank < Rank::Int) { Type::INT } else { of_type }
+        if matches!(self.shape(of_type), Shape::Int(rank, _) if *rank < Rank::Int) {
+            Type::INT
+        } else {
+            of_type
+        }
     }
 
     /// The type that the usual arithmetic conversions give two promoted types.
     pub fn common(&mut self, left: Type, right: Type) -> Type {
         match (self.shape(left).clone(), self.shape(right).clone()) {
-            (Shape::Float(one), Shape::Float(other)) => if one > other { left } else { right },
+            (Shape::Float(one), Shape::Float(other)) => {
+                if one > other {
+                    left
+                } else {
+                    right
+                }
+            }
             (Shape::Int(one, first_signed), Shape::Int(other, second_signed)) => {
                 let ((low, low_signed), (high, high_signed)) = if one < other {
                     ((one, first_signed), (other, second_signed))
@@ -258,13 +282,23 @@ impl Types {
 
     /// The name of a scalar type in C.
     pub fn spelling(&self, of_type: Type) -> &'static str {
-        const SIGNED: [&str; 8] = ["", "char", "signed char", "short", "int", "long", "long long", "__int128"];
+        const SIGNED: [&str; 8] =
+            ["", "char", "signed char", "short", "int", "long", "long long", "__int128"];
         const UNSIGNED: [&str; 8] = [
-            "_Bool", "", "unsigned char", "unsigned short", "unsigned", "unsigned long", "unsigned long long", "unsigned __int128",
+            "_Bool",
+            "",
+            "unsigned char",
+            "unsigned short",
+            "unsigned",
+            "unsigned long",
+            "unsigned long long",
+            "unsigned __int128",
         ];
         match *self.shape(of_type) {
             Shape::Int(rank, signed) => (if signed { SIGNED } else { UNSIGNED })[rank as usize],
-            Shape::Float(precision) => ["float", "double", "long double", "_Float128"][precision as usize],
+            Shape::Float(precision) => {
+                ["float", "double", "long double", "_Float128"][precision as usize]
+            }
             Shape::Pointer(_) => "void *",
             _ => "void",
         }

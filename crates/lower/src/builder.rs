@@ -35,7 +35,11 @@ pub struct Builder {
 impl Builder {
     /// A builder for a machine whose pointers take this many bytes.
     pub fn new(pointer_size: u64) -> Self {
-        Self { code: Code { pointer_size, ..Code::default() }, blocks: vec![Block::default()], ..Self::default() }
+        Self {
+            code: Code { pointer_size, ..Code::default() },
+            blocks: vec![Block::default()],
+            ..Self::default()
+        }
     }
 
     /// The number of a procedure that will be built later. Runs start in the first.
@@ -87,7 +91,13 @@ impl Builder {
     }
 
     /// The pointer to a new static object.
-    pub fn object(&mut self, name: &str, size: u64, zeroed: bool, constant: Option<Vec<u8>>) -> Operand {
+    pub fn object(
+        &mut self,
+        name: &str,
+        size: u64,
+        zeroed: bool,
+        constant: Option<Vec<u8>>,
+    ) -> Operand {
         let name = self.text(name);
         self.code.statics.push(Static { name, size, zeroed, constant });
         self.constant(Kind::Pointer, pointer(self.code.statics.len() as u32, 0))
@@ -155,10 +165,19 @@ impl Builder {
     }
 
     /// Goes on at one of two labels. `remark` is the text of the condition.
-    pub fn branch(&mut self, condition: Operand, then: Label, otherwise: Label, remark: Option<Text>) {
+    pub fn branch(
+        &mut self,
+        condition: Operand,
+        then: Label,
+        otherwise: Label,
+        remark: Option<Text>,
+    ) {
         match self.code.constant(condition) {
             Some(truth) => self.jump(if truth != 0 { then } else { otherwise }),
-            None => self.emit_with(Instruction::Branch { condition, then: then.0, otherwise: otherwise.0 }, remark),
+            None => self.emit_with(
+                Instruction::Branch { condition, then: then.0, otherwise: otherwise.0 },
+                remark,
+            ),
         }
     }
 
@@ -175,15 +194,26 @@ impl Builder {
     }
 
     /// The result of an operation. If it is `checked`, wrap-around is an overflow.
-    pub fn arithmetic(&mut self, operation: Operation, given: &[Operand], checked: bool) -> Operand {
-        let (kind, operands) = (self.kind(given[0]), [0, 1, 2].map(|position| given[position.min(given.len() - 1)]));
+    pub fn arithmetic(
+        &mut self,
+        operation: Operation,
+        given: &[Operand],
+        checked: bool,
+    ) -> Operand {
+        let (kind, operands) =
+            (self.kind(given[0]), [0, 1, 2].map(|position| given[position.min(given.len() - 1)]));
         let result = operation.result(kind, self.code.address_kind());
         let known = operands.map(|operand| self.code.constant(operand));
         match (operation, known) {
-            (Operation::Convert(to) | Operation::Reinterpret(to), _) if to == kind => return operands[0],
+            (Operation::Convert(to) | Operation::Reinterpret(to), _) if to == kind => {
+                return operands[0];
+            }
             (Operation::Advance, [_, Some(0), _]) => return operands[0],
-            (Operation::Multiply, [_, Some(1), _]) if matches!(kind, Kind::Int { .. }) => return operands[0],
-            (Operation::Expose, [Some(bits @ ..=0xffff_ffff_ffff_ffff), ..]) | (Operation::Locate, [Some(bits @ ..0x1000_0000), ..]) => {
+            (Operation::Multiply, [_, Some(1), _]) if matches!(kind, Kind::Int { .. }) => {
+                return operands[0];
+            }
+            (Operation::Expose, [Some(bits @ ..=0xffff_ffff_ffff_ffff), ..])
+            | (Operation::Locate, [Some(bits @ ..0x1000_0000), ..]) => {
                 return self.constant(result, bits);
             }
             (Operation::Expose | Operation::Locate, _) => {}
@@ -247,7 +277,13 @@ impl Builder {
     pub fn copy(&mut self, target: Operand, value: Operand) {
         let kind = self.kind(target);
         debug_assert_eq!(kind, self.kind(value));
-        self.emit(Instruction::Compute { target, operation: Operation::Copy, kind, checked: false, operands: [value; 3] });
+        self.emit(Instruction::Compute {
+            target,
+            operation: Operation::Copy,
+            kind,
+            checked: false,
+            operands: [value; 3],
+        });
     }
 
     /// The value that `value` has now, safe from later assignments.
@@ -283,14 +319,25 @@ impl Builder {
     }
 
     /// The pointer to a new object, which `remark` names.
-    pub fn allocate(&mut self, size: Operand, region: Region, zeroed: bool, remark: Option<Text>) -> Operand {
+    pub fn allocate(
+        &mut self,
+        size: Operand,
+        region: Region,
+        zeroed: bool,
+        remark: Option<Text>,
+    ) -> Operand {
         let (size, target) = (self.convert(size, Kind::SIZE), self.temporary(Kind::Pointer));
         self.emit_with(Instruction::Allocate { target, size, region, zeroed }, remark);
         target
     }
 
     /// Calls a procedure that gives a `result` of this kind, or none.
-    pub fn call(&mut self, callee: u32, arguments: &[Operand], result: Option<Kind>) -> Option<Operand> {
+    pub fn call(
+        &mut self,
+        callee: u32,
+        arguments: &[Operand],
+        result: Option<Kind>,
+    ) -> Option<Operand> {
         let target = result.map(|kind| self.temporary(kind));
         self.emit(Instruction::Call { target, callee, arguments: arguments.into() });
         target

@@ -1,6 +1,7 @@
 //! The models that quod checks, their witnesses and reference interpreters, and the interfaces of
 //! engines and transformations.
 
+mod chains;
 mod circuit;
 mod claims;
 mod ctl;
@@ -25,6 +26,7 @@ mod total;
 mod trace;
 mod unroll;
 
+pub use chains::{ChainStep, Chains, Ranking};
 pub use circuit::{Circuit, CircuitInvariant, CircuitTrace, CircuitUnroller, Latch};
 pub use claims::{Claims, Evidence, Finding, Findings, Survey};
 pub use ctl::{Ctl, CtlNode, Paths};

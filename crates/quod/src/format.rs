@@ -33,6 +33,10 @@ pub enum Format {
     Smv,
     /// Machine-readable CSP, as FDR reads it
     Csp,
+    /// C, as written or preprocessed
+    C,
+    /// A task definition of SV-COMP
+    SvComp,
     /// occam 2.5
     Occam,
 }
@@ -60,6 +64,8 @@ impl Format {
             Self::Xsts => &["xsts"],
             Self::Csp => &["csp", "cspm", "fdr2"],
             Self::Smv => &["smv"],
+            Self::C => &["c", "i"],
+            Self::SvComp => &["yml", "yaml"],
             Self::Occam => &["occ"],
             Self::Chc => &["smt2", "chc"],
         }
@@ -89,7 +95,7 @@ impl Format {
 
     /// Whether several files of this format make one model, as the files of a program do.
     pub fn joins_files(self) -> bool {
-        false
+        self == Self::C
     }
 
     pub(crate) fn read(
@@ -113,6 +119,8 @@ impl Format {
             Self::Smv => {
                 crate::smv::read(source, &reading.properties, terms).map(Box::new).map(Parsed::Smv)
             }
+            Self::C => crate::c::C::read(sources, reading).map(Parsed::subject),
+            Self::SvComp => crate::c::C::read_task(source, reading).map(Parsed::subject),
             Self::Occam => crate::occam::Occam::read(source, reading).map(Parsed::subject),
             Self::Csp => crate::csp::Csp::read(source, &reading.properties).map(Parsed::subject),
             Self::Chc => Clauses::read(source, terms).map(Box::new).map(Parsed::Clauses),

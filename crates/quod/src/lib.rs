@@ -14,6 +14,7 @@
 
 mod answer;
 mod breach;
+mod c;
 mod claims;
 mod convert;
 mod csp;
@@ -26,6 +27,7 @@ mod nets;
 mod occam;
 mod options;
 mod portfolio;
+mod program;
 mod reading;
 mod refines;
 pub mod render;
@@ -44,7 +46,7 @@ pub use goal::Goal;
 pub use options::{Isolation, Observer, Options};
 pub use portfolio::{Portfolio, Schedule, Stage, resident_bytes};
 pub use quod_base::{Budget, Diagnostic, Source, Stopped};
-pub use reading::{Reading, Semantics};
+pub use reading::{DataModel, Reading, Semantics};
 pub use task::Task;
 pub use witness::Validation;
 pub use {quod_check as check, quod_engine as engine, quod_model as model};

@@ -18,6 +18,9 @@ pub struct Reading {
     /// The function, process or block where runs start
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
+    /// The widths of C's types [default: LP64]
+    #[arg(long, value_name = "MODEL", ignore_case = true)]
+    pub data_model: Option<DataModel>,
     /// Check that an occam program refines a process of a CSP script
     #[arg(long, value_name = "FILE:PROCESS", conflicts_with = "properties")]
     pub refines: Option<String>,
@@ -39,4 +42,15 @@ pub enum Semantics {
     Revivals,
     /// What can be refused before each event
     RefusalTesting,
+}
+
+/// The widths of `int`, `long` and pointers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
+#[value(rename_all = "UPPER")]
+#[serde(rename_all = "UPPERCASE")]
+pub enum DataModel {
+    /// 32 bits each
+    Ilp32,
+    /// 64 bits for long and pointers
+    Lp64,
 }

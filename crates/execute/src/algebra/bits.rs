@@ -22,12 +22,20 @@ impl Algebra<'_> {
     /// A sum with its constant, if it has one, last.
     fn add(&mut self, left: Term, right: Term) -> Term {
         let zero = self.terms.bits(self.width(left), 0);
-        let [(left, first), (right, second)] = [left, right].map(|side| match (self.terms.op(side), self.terms.arguments(side)) {
-            (Op::Constant(_), _) => (zero, side),
-            (Op::Bits(BitsOp::Add), &[rest, constant]) if self.terms.value(constant).is_some() => (rest, constant),
-            _ => (side, zero),
-        });
-        let parts = [self.simplified(BitsOp::Add, &[left.min(right), left.max(right)]), self.terms.apply(BitsOp::Add, &[first, second])];
+        let [(left, first), (right, second)] =
+            [left, right].map(|side| match (self.terms.op(side), self.terms.arguments(side)) {
+                (Op::Constant(_), _) => (zero, side),
+                (Op::Bits(BitsOp::Add), &[rest, constant])
+                    if self.terms.value(constant).is_some() =>
+                {
+                    (rest, constant)
+                }
+                _ => (side, zero),
+            });
+        let parts = [
+            self.simplified(BitsOp::Add, &[left.min(right), left.max(right)]),
+            self.terms.apply(BitsOp::Add, &[first, second]),
+        ];
         self.simplified(BitsOp::Add, &parts)
     }
 
@@ -37,9 +45,18 @@ impl Algebra<'_> {
         match (self.terms.op(term), self.terms.arguments(term)) {
             _ if own == width => term,
             (Op::Bits(BitsOp::ZeroExtend(_)), &[inner]) => self.resized(inner, false, width),
-            (Op::Bits(BitsOp::SignExtend(_)), &[inner]) if signed || width < own => self.resized(inner, true, width),
+            (Op::Bits(BitsOp::SignExtend(_)), &[inner]) if signed || width < own => {
+                self.resized(inner, true, width)
+            }
             _ if width < own => self.terms.extract(term, width - 1, 0),
-            _ => self.terms.apply(if signed { BitsOp::SignExtend(width - own) } else { BitsOp::ZeroExtend(width - own) }, &[term]),
+            _ => self.terms.apply(
+                if signed {
+                    BitsOp::SignExtend(width - own)
+                } else {
+                    BitsOp::ZeroExtend(width - own)
+                },
+                &[term],
+            ),
         }
     }
 
@@ -49,19 +66,30 @@ impl Algebra<'_> {
         if !kind.is_signed() {
             return self.simplified(BitsOp::ShiftRight, &[dividend, distance]);
         }
-        let (negative, bias) = (self.terms.bit(dividend, kind.bits() - 1), self.terms.bits(kind.bits(), (1u128 << exponent) - 1));
+        let (negative, bias) = (
+            self.terms.bit(dividend, kind.bits() - 1),
+            self.terms.bits(kind.bits(), (1u128 << exponent) - 1),
+        );
         let biased = self.add(dividend, bias);
         let rounded = self.terms.ite(negative, biased, dividend);
         self.simplified(BitsOp::SignedShiftRight, &[rounded, distance])
     }
 
-    pub(super) fn on_bits(&mut self, operation: Operation, kind: Kind, [a, b, c]: [Term; 3]) -> Term {
+    pub(super) fn on_bits(
+        &mut self,
+        operation: Operation,
+        kind: Kind,
+        [a, b, c]: [Term; 3],
+    ) -> Term {
         if let Some(op) = operation.on_floats(kind) {
             let result = self.on_floats(op, kind, &[a, b, c][..operation.arity()]);
             return self.terms.signed(result, operation != Operation::NotEqual);
         }
         let (signed, (low, high)) = (kind.is_signed(), (a.min(b), a.max(b)));
-        let exponent = self.constant_bits(b).filter(|&bits| bits.is_power_of_two() && (!signed || kind.extend(bits) > 0)).map(u128::ilog2);
+        let exponent = self
+            .constant_bits(b)
+            .filter(|&bits| bits.is_power_of_two() && (!signed || kind.extend(bits) > 0))
+            .map(u128::ilog2);
         let less = if signed { BitsOp::SignedLess } else { BitsOp::UnsignedLess };
         match (operation, exponent) {
             (Operation::Add, _) => self.add(a, b),
@@ -73,7 +101,8 @@ impl Algebra<'_> {
             (Operation::Multiply, _) => self.simplified(BitsOp::Multiply, &[low, high]),
             (Operation::Divide, Some(exponent)) => self.halved(kind, a, exponent),
             (Operation::Remainder, Some(exponent)) if signed => {
-                let (quotient, distance) = (self.halved(kind, a, exponent), self.terms.bits(kind.bits(), exponent));
+                let (quotient, distance) =
+                    (self.halved(kind, a, exponent), self.terms.bits(kind.bits(), exponent));
                 let multiple = self.simplified(BitsOp::ShiftLeft, &[quotient, distance]);
                 self.simplified(BitsOp::Subtract, &[a, multiple])
             }
@@ -81,15 +110,26 @@ impl Algebra<'_> {
                 let mask = self.terms.bits(kind.bits(), (1u128 << exponent) - 1);
                 self.simplified(BitsOp::And, &[a, mask])
             }
-            (Operation::Divide, _) => self.terms.apply(if signed { BitsOp::SignedDivide } else { BitsOp::UnsignedDivide }, &[a, b]),
-            (Operation::Remainder, _) => self.terms.apply(if signed { BitsOp::SignedRemainder } else { BitsOp::UnsignedRemainder }, &[a, b]),
+            (Operation::Divide, _) => self
+                .terms
+                .apply(if signed { BitsOp::SignedDivide } else { BitsOp::UnsignedDivide }, &[a, b]),
+            (Operation::Remainder, _) => self.terms.apply(
+                if signed { BitsOp::SignedRemainder } else { BitsOp::UnsignedRemainder },
+                &[a, b],
+            ),
             (Operation::And, _) => self.simplified(BitsOp::And, &[low, high]),
             (Operation::Or, _) => self.simplified(BitsOp::Or, &[low, high]),
             (Operation::Xor, _) => self.simplified(BitsOp::Xor, &[low, high]),
             (Operation::ShiftLeft, _) => self.simplified(BitsOp::ShiftLeft, &[a, b]),
-            (Operation::ShiftRight, _) => self.simplified(if signed { BitsOp::SignedShiftRight } else { BitsOp::ShiftRight }, &[a, b]),
+            (Operation::ShiftRight, _) => self.simplified(
+                if signed { BitsOp::SignedShiftRight } else { BitsOp::ShiftRight },
+                &[a, b],
+            ),
             (Operation::Equal | Operation::NotEqual, _) => {
-                let equal = self.polynomials.compare(self.terms, a, b).map_or_else(|| self.terms.equal(a, b), Term::from);
+                let equal = self
+                    .polynomials
+                    .compare(self.terms, a, b)
+                    .map_or_else(|| self.terms.equal(a, b), Term::from);
                 self.terms.signed(equal, operation == Operation::Equal)
             }
             (Operation::Less, _) => self.simplified(less, &[a, b]),
@@ -115,13 +155,19 @@ impl Algebra<'_> {
             operands.sort_unstable();
         }
         let result = self.terms.apply(op, &operands);
-        if let Sort::Float(_) = self.terms.sort(result) { self.terms.apply(FloatOp::ToBits, &[result]) } else { result }
+        if let Sort::Float(_) = self.terms.sort(result) {
+            self.terms.apply(FloatOp::ToBits, &[result])
+        } else {
+            result
+        }
     }
 
     /// How many bits `term` needs as a signed number.
     fn needed(&self, term: Term, kind: Kind) -> u32 {
         match (self.terms.op(term), self.constant_bits(term)) {
-            (_, Some(bits)) if kind.extend(bits) < 0 && kind.is_signed() => 129 - kind.extend(bits).leading_ones(),
+            (_, Some(bits)) if kind.extend(bits) < 0 && kind.is_signed() => {
+                129 - kind.extend(bits).leading_ones()
+            }
             (_, Some(bits)) => 129 - bits.leading_zeros(),
             (Op::Bits(BitsOp::ZeroExtend(more)), _) => kind.bits() - more + 1,
             (Op::Bits(BitsOp::SignExtend(more)), _) if kind.is_signed() => kind.bits() - more,
@@ -138,7 +184,10 @@ impl Algebra<'_> {
             return self.terms.equal(back, a);
         }
         // With a constant, the other side must only lie within bounds.
-        let constant = self.constant_bits(b).map(|bits| (a, bits)).or(self.constant_bits(a).map(|bits| (b, bits)).filter(|_| operation != Operation::Subtract));
+        let constant = self.constant_bits(b).map(|bits| (a, bits)).or(self
+            .constant_bits(a)
+            .map(|bits| (b, bits))
+            .filter(|_| operation != Operation::Subtract));
         if let Some((other, bits)) = constant.filter(|_| width <= 64) {
             let (number, (least, greatest)) = (kind.extend(bits), kind.range());
             let (from, to) = match operation {
@@ -148,8 +197,10 @@ impl Algebra<'_> {
                 _ if number > 0 => (least / number, greatest / number),
                 _ => (greatest / number, least / number),
             };
-            let [from, to] = [from.max(least), to.min(greatest)].map(|bound| self.terms.bits(width, bound));
-            let parts = [[from, other, other], [other, to, to]].map(|sides| self.on_bits(Operation::LessEqual, kind, sides));
+            let [from, to] =
+                [from.max(least), to.min(greatest)].map(|bound| self.terms.bits(width, bound));
+            let parts = [[from, other, other], [other, to, to]]
+                .map(|sides| self.on_bits(Operation::LessEqual, kind, sides));
             return self.terms.and(parts);
         }
         let (left, right) = (self.needed(a, kind), self.needed(b, kind));

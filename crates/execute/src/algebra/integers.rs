@@ -51,26 +51,51 @@ impl Algebra<'_> {
     /// The same, less what `bounds` say already.
     fn bounded(&mut self, term: Term, bounds: Bounds, kind: Kind) -> Term {
         let (least, greatest) = limits(kind);
-        let known = bounds.map_or((false, false), |(low, high)| (IBig::from(low) >= least, IBig::from(high) <= greatest));
+        let known = bounds.map_or((false, false), |(low, high)| {
+            (IBig::from(low) >= least, IBig::from(high) <= greatest)
+        });
         let (least, greatest) = (self.terms.int(least), self.terms.int(greatest));
-        let parts = [(known.0, least, term), (known.1, term, greatest)].map(|(known, low, high)| if known { Term::TRUE } else { self.at_most(low, high) });
+        let parts = [(known.0, least, term), (known.1, term, greatest)]
+            .map(|(known, low, high)| if known { Term::TRUE } else { self.at_most(low, high) });
         self.terms.and(parts)
     }
 
     /// Bounds that follow from the term alone, wherever it stands.
     fn bounds(&mut self, term: Term) -> Bounds {
-        for below in self.terms.subterms_until([term], |below| self.bounds.contains_key(&below) || self.terms.sort(below) != quod_term::Sort::Int) {
+        for below in self.terms.subterms_until([term], |below| {
+            self.bounds.contains_key(&below) || self.terms.sort(below) != quod_term::Sort::Int
+        }) {
             let arguments = self.terms.arguments(below);
-            let mut each = arguments.iter().map(|argument| self.bounds.get(argument).copied().flatten());
-            let divisor = arguments.get(1).filter(|_| matches!(self.terms.op(below), Op::Number(_))).and_then(|&divisor| self.number(divisor)).filter(|&divisor| divisor > 0);
+            let mut each =
+                arguments.iter().map(|argument| self.bounds.get(argument).copied().flatten());
+            let divisor = arguments
+                .get(1)
+                .filter(|_| matches!(self.terms.op(below), Op::Number(_)))
+                .and_then(|&divisor| self.number(divisor))
+                .filter(|&divisor| divisor > 0);
             let bounds = match (self.terms.op(below), divisor) {
                 (Op::Constant(_), _) => self.number(below).map(|number| (number, number)),
-                (Op::Number(NumberOp::Add), _) => each.try_fold((0i128, 0i128), |sum, part| Some((sum.0.checked_add(part?.0)?, sum.1.checked_add(part?.1)?))),
-                (Op::Number(NumberOp::Multiply), _) => each.try_fold((1, 1), |product, part| product_bounds(product, part?)),
+                (Op::Number(NumberOp::Add), _) => each.try_fold((0i128, 0i128), |sum, part| {
+                    Some((sum.0.checked_add(part?.0)?, sum.1.checked_add(part?.1)?))
+                }),
+                (Op::Number(NumberOp::Multiply), _) => {
+                    each.try_fold((1, 1), |product, part| product_bounds(product, part?))
+                }
                 (Op::Number(NumberOp::Modulo), Some(divisor)) => Some((0, divisor - 1)),
-                (Op::Number(NumberOp::Divide), Some(divisor)) => each.next().flatten().map(|(low, high)| (low.div_euclid(divisor), high.div_euclid(divisor))),
-                (Op::Ite, _) => each.nth(1).flatten().zip(each.next().flatten()).map(|(one, other)| (one.0.min(other.0), one.1.max(other.1))),
-                _ => self.declared.get(&below).filter(|kind| kind.bits() < 128).map(|kind| kind.range()),
+                (Op::Number(NumberOp::Divide), Some(divisor)) => each
+                    .next()
+                    .flatten()
+                    .map(|(low, high)| (low.div_euclid(divisor), high.div_euclid(divisor))),
+                (Op::Ite, _) => each
+                    .nth(1)
+                    .flatten()
+                    .zip(each.next().flatten())
+                    .map(|(one, other)| (one.0.min(other.0), one.1.max(other.1))),
+                _ => self
+                    .declared
+                    .get(&below)
+                    .filter(|kind| kind.bits() < 128)
+                    .map(|kind| kind.range()),
             };
             self.bounds.insert(below, bounds);
         }
@@ -80,13 +105,18 @@ impl Algebra<'_> {
     /// Bounds on a term that is a value of `kind` here.
     fn clipped(&mut self, term: Term, kind: Kind) -> Bounds {
         let (least, greatest) = (kind.bits() < 128).then(|| kind.range())?;
-        Some(self.bounds(term).map_or((least, greatest), |(low, high)| (low.max(least), high.min(greatest))))
+        Some(
+            self.bounds(term)
+                .map_or((least, greatest), |(low, high)| (low.max(least), high.min(greatest))),
+        )
     }
 
     /// `term` modulo the size of `kind`, within its range.
     fn wrapped(&mut self, term: Term, bounds: Bounds, kind: Kind) -> Term {
         let ((least, greatest), size) = (limits(kind), IBig::from(kind.mask()) + IBig::ONE);
-        let is_near = |&(low, high): &(i128, i128)| IBig::from(low) >= &least - &size && IBig::from(high) <= &greatest + &size;
+        let is_near = |&(low, high): &(i128, i128)| {
+            IBig::from(low) >= &least - &size && IBig::from(high) <= &greatest + &size
+        };
         let Some((low, high)) = bounds.filter(is_near) else {
             let moved = self.with(NumberOp::Add, term, -&least);
             let rest = self.with(NumberOp::Modulo, moved, size);
@@ -94,35 +124,58 @@ impl Algebra<'_> {
         };
         let mut result = term;
         if IBig::from(high) > greatest {
-            let (fits, lowered) = (self.with(NumberOp::LessEqual, term, greatest), self.with(NumberOp::Add, term, -&size));
+            let (fits, lowered) = (
+                self.with(NumberOp::LessEqual, term, greatest),
+                self.with(NumberOp::Add, term, -&size),
+            );
             result = self.choice(fits, result, lowered);
         }
         if IBig::from(low) < least {
-            let (below, raised) = (self.with(NumberOp::Less, term, least), self.with(NumberOp::Add, term, size));
+            let (below, raised) =
+                (self.with(NumberOp::Less, term, least), self.with(NumberOp::Add, term, size));
             result = self.choice(below, raised, result);
         }
         result
     }
 
     /// The result of arithmetic before any wrap-around, if integers can say it.
-    fn exact(&mut self, operation: Operation, kind: Kind, [a, b]: [Term; 2]) -> Option<(Term, Bounds)> {
+    fn exact(
+        &mut self,
+        operation: Operation,
+        kind: Kind,
+        [a, b]: [Term; 2],
+    ) -> Option<(Term, Bounds)> {
         let b = match operation {
-            Operation::ShiftLeft => self.terms.int(IBig::ONE << self.number(b).filter(|distance| (0..128).contains(distance))? as usize),
+            Operation::ShiftLeft => self.terms.int(
+                IBig::ONE
+                    << self.number(b).filter(|distance| (0..128).contains(distance))? as usize,
+            ),
             _ => b,
         };
-        let right = if operation == Operation::ShiftLeft { self.bounds(b) } else { self.clipped(b, kind) };
+        let right =
+            if operation == Operation::ShiftLeft { self.bounds(b) } else { self.clipped(b, kind) };
         let sides = self.clipped(a, kind).zip(right);
         Some(match operation {
-            Operation::Add => (self.sum(a, b), sides.map(|(left, right)| (left.0 + right.0, left.1 + right.1))),
+            Operation::Add => {
+                (self.sum(a, b), sides.map(|(left, right)| (left.0 + right.0, left.1 + right.1)))
+            }
             Operation::Subtract => {
                 let negated = self.with(NumberOp::Multiply, b, -1);
-                (self.sum(a, negated), sides.map(|(left, right)| (left.0 - right.1, left.1 - right.0)))
+                (
+                    self.sum(a, negated),
+                    sides.map(|(left, right)| (left.0 - right.1, left.1 - right.0)),
+                )
             }
             _ => (self.product(a, b), sides.and_then(|(left, right)| product_bounds(left, right))),
         })
     }
 
-    pub(super) fn integers_fit(&mut self, operation: Operation, kind: Kind, sides: [Term; 2]) -> Term {
+    pub(super) fn integers_fit(
+        &mut self,
+        operation: Operation,
+        kind: Kind,
+        sides: [Term; 2],
+    ) -> Term {
         match self.exact(operation, kind, sides) {
             Some((term, bounds)) => self.bounded(term, bounds, kind),
             None => self.variable("", Kind::BOOL),
@@ -135,7 +188,8 @@ impl Algebra<'_> {
         if !kind.is_signed() || self.clipped(dividend, kind).is_some_and(|bounds| bounds.0 >= 0) {
             return plain;
         }
-        let (negative, negated) = (self.with(NumberOp::Less, dividend, 0), self.with(NumberOp::Multiply, dividend, -1));
+        let (negative, negated) =
+            (self.with(NumberOp::Less, dividend, 0), self.with(NumberOp::Multiply, dividend, -1));
         let mirrored = self.normal(op, &[negated, divisor]);
         let mirrored = self.with(NumberOp::Multiply, mirrored, -1);
         self.choice(negative, mirrored, plain)
@@ -150,7 +204,10 @@ impl Algebra<'_> {
         }
         let (mut rest, mut sum) = (mask as u128, self.terms.int(0));
         while rest != 0 {
-            let (start, length) = (rest.trailing_zeros() as usize, (rest >> rest.trailing_zeros()).trailing_ones() as usize);
+            let (start, length) = (
+                rest.trailing_zeros() as usize,
+                (rest >> rest.trailing_zeros()).trailing_ones() as usize,
+            );
             let shifted = self.with(NumberOp::Divide, term, IBig::ONE << start);
             let run = self.with(NumberOp::Modulo, shifted, IBig::ONE << length);
             let run = self.with(NumberOp::Multiply, run, IBig::ONE << start);
@@ -161,37 +218,68 @@ impl Algebra<'_> {
 
     /// `a & b`, if integers can say it.
     fn conjunction(&mut self, kind: Kind, [a, b]: [Term; 2]) -> Option<Term> {
-        if let Some((other, mask)) = self.number(b).map(|mask| (a, mask)).or(self.number(a).map(|mask| (b, mask))) {
+        if let Some((other, mask)) =
+            self.number(b).map(|mask| (a, mask)).or(self.number(a).map(|mask| (b, mask)))
+        {
             // Of an unsigned value, the bits above its width are zero anyway.
             let is_high = !kind.is_signed() && kind.bits() < 128 && mask as u128 > kind.mask() / 2;
-            return Some(self.masked(other, if is_high { mask - kind.mask() as i128 - 1 } else { mask }));
+            return Some(
+                self.masked(other, if is_high { mask - kind.mask() as i128 - 1 } else { mask }),
+            );
         }
-        let (bit, other) = [(a, b), (b, a)].into_iter().find(|pair| self.clipped(pair.0, kind).is_some_and(|bounds| bounds.0 >= 0 && bounds.1 <= 1))?;
-        let is_small = self.clipped(other, kind).is_some_and(|bounds| bounds.0 >= 0 && bounds.1 <= 1);
-        let (clear, zero, lowest) = (self.with(NumberOp::LessEqual, bit, 0), self.terms.int(0), if is_small { other } else { self.masked(other, 1) });
+        let (bit, other) = [(a, b), (b, a)].into_iter().find(|pair| {
+            self.clipped(pair.0, kind).is_some_and(|bounds| bounds.0 >= 0 && bounds.1 <= 1)
+        })?;
+        let is_small =
+            self.clipped(other, kind).is_some_and(|bounds| bounds.0 >= 0 && bounds.1 <= 1);
+        let (clear, zero, lowest) = (
+            self.with(NumberOp::LessEqual, bit, 0),
+            self.terms.int(0),
+            if is_small { other } else { self.masked(other, 1) },
+        );
         Some(self.choice(clear, zero, lowest))
     }
 
-    pub(super) fn on_integers(&mut self, operation: Operation, kind: Kind, checked: bool, [a, b]: [Term; 2]) -> Term {
+    pub(super) fn on_integers(
+        &mut self,
+        operation: Operation,
+        kind: Kind,
+        checked: bool,
+        [a, b]: [Term; 2],
+    ) -> Term {
         let result = operation.result(kind, kind);
         let term = match operation {
             _ if operation.on_floats(kind).is_some() => None,
             Operation::Add | Operation::Subtract | Operation::Multiply | Operation::ShiftLeft => {
-                self.exact(operation, kind, [a, b]).map(|(term, bounds)| self.fitted(term, bounds, kind, checked))
+                self.exact(operation, kind, [a, b])
+                    .map(|(term, bounds)| self.fitted(term, bounds, kind, checked))
             }
             Operation::Divide => {
                 let quotient = self.truncating(NumberOp::Divide, kind, a, b);
-                let bounds = self.clipped(a, kind).map(|(low, high)| (low.min(-high), high.max(-low)));
-                Some(if kind.is_signed() && self.number(b).is_none_or(|divisor| divisor == -1) { self.fitted(quotient, bounds, kind, checked) } else { quotient })
+                let bounds =
+                    self.clipped(a, kind).map(|(low, high)| (low.min(-high), high.max(-low)));
+                Some(if kind.is_signed() && self.number(b).is_none_or(|divisor| divisor == -1) {
+                    self.fitted(quotient, bounds, kind, checked)
+                } else {
+                    quotient
+                })
             }
             Operation::Remainder => Some(self.truncating(NumberOp::Modulo, kind, a, b)),
             Operation::ShiftRight => {
                 let distance = self.number(b).filter(|distance| (0..128).contains(distance));
-                distance.map(|distance| self.with(NumberOp::Divide, a, IBig::ONE << distance as usize))
+                distance
+                    .map(|distance| self.with(NumberOp::Divide, a, IBig::ONE << distance as usize))
             }
             Operation::And => self.conjunction(kind, [a, b]),
             Operation::Or | Operation::Xor => self.conjunction(kind, [a, b]).map(|both| {
-                let (sum, twice) = (self.sum(a, b), self.with(NumberOp::Multiply, both, if operation == Operation::Or { -1 } else { -2 }));
+                let (sum, twice) = (
+                    self.sum(a, b),
+                    self.with(
+                        NumberOp::Multiply,
+                        both,
+                        if operation == Operation::Or { -1 } else { -2 },
+                    ),
+                );
                 self.sum(sum, twice)
             }),
             Operation::Equal | Operation::NotEqual => {
@@ -230,15 +318,32 @@ impl Algebra<'_> {
     /// `offset` divided by `size`, and the formula that nothing is left over.
     pub fn index(&mut self, offset: Term, size: u64) -> (Term, Term) {
         let (stride, remainder) = self.congruence(offset, 6);
-        let is_multiple = size.is_power_of_two() && stride.is_multiple_of(size) && remainder % i128::from(size) == 0;
+        let is_multiple = size.is_power_of_two()
+            && stride.is_multiple_of(size)
+            && remainder % i128::from(size) == 0;
         let (value, divisor) = (self.value(offset, Kind::SIZE), super::Value::Known(size.into()));
         if self.encoding != Encoding::Bits && is_multiple {
-            let sum = quod_term::Linear::of(self.terms, offset).times(&(quod_term::RBig::ONE / quod_term::RBig::from(size)));
-            if sum.parts.iter().map(|part| &part.1).chain([&sum.constant]).all(|number| number.denominator().is_one()) {
+            let sum = quod_term::Linear::of(self.terms, offset)
+                .times(&(quod_term::RBig::ONE / quod_term::RBig::from(size)));
+            if sum
+                .parts
+                .iter()
+                .map(|part| &part.1)
+                .chain([&sum.constant])
+                .all(|number| number.denominator().is_one())
+            {
                 return (sum.term(self.terms, quod_term::Sort::Int), Term::TRUE);
             }
         }
-        let [quotient, rest] = [Operation::Divide, Operation::Remainder].map(|operation| self.binary(operation, Kind::SIZE, value, divisor));
-        (self.term(quotient, Kind::SIZE), if is_multiple { Term::TRUE } else { self.test(Operation::Equal, Kind::SIZE, rest, super::Value::ZERO) })
+        let [quotient, rest] = [Operation::Divide, Operation::Remainder]
+            .map(|operation| self.binary(operation, Kind::SIZE, value, divisor));
+        (
+            self.term(quotient, Kind::SIZE),
+            if is_multiple {
+                Term::TRUE
+            } else {
+                self.test(Operation::Equal, Kind::SIZE, rest, super::Value::ZERO)
+            },
+        )
     }
 }

@@ -62,7 +62,14 @@ pub(crate) struct Algebra<'a> {
 
 impl<'a> Algebra<'a> {
     pub fn new(terms: &'a mut Terms, encoding: Encoding) -> Self {
-        Self { terms, encoding, duties: Vec::new(), declared: Map::default(), bounds: Map::default(), polynomials: Polynomials::default() }
+        Self {
+            terms,
+            encoding,
+            duties: Vec::new(),
+            declared: Map::default(),
+            bounds: Map::default(),
+            polynomials: Polynomials::default(),
+        }
     }
 
     pub fn sort(&self, kind: Kind) -> Sort {
@@ -87,7 +94,9 @@ impl<'a> Algebra<'a> {
         match (value, self.sort(kind)) {
             (Value::Open(term), _) => term,
             (Value::Known(bits), Sort::Bool) => (bits != 0).into(),
-            (Value::Known(bits), Sort::Int) if kind.is_signed() => self.terms.int(kind.extend(bits)),
+            (Value::Known(bits), Sort::Int) if kind.is_signed() => {
+                self.terms.int(kind.extend(bits))
+            }
             (Value::Known(bits), Sort::Int) => self.terms.int(bits),
             (Value::Known(bits), _) => self.terms.bits(kind.bits(), bits),
             (Value::Pointer(..), _) => unreachable!("a pointer is two terms"),
@@ -98,27 +107,38 @@ impl<'a> Algebra<'a> {
     pub fn bits_of(constant: &quod_term::Value, kind: Kind) -> u128 {
         match constant {
             quod_term::Value::Bool(truth) => (*truth).into(),
-            quod_term::Value::Int(number) => u128::try_from(number & IBig::from(kind.mask())).expect("masked"),
+            quod_term::Value::Int(number) => {
+                u128::try_from(number & IBig::from(kind.mask())).expect("masked")
+            }
             vector => u128::try_from(vector.as_bits().unsigned()).expect("at most 128 bits"),
         }
     }
 
     pub fn value(&self, term: Term, kind: Kind) -> Value {
-        self.terms.value(term).map_or(Value::Open(term), |constant| Value::Known(Self::bits_of(constant, kind)))
+        self.terms
+            .value(term)
+            .map_or(Value::Open(term), |constant| Value::Known(Self::bits_of(constant, kind)))
     }
 
     /// The object and the offset of a pointer.
     pub fn parts(&self, value: Value) -> (Value, Value) {
         match value {
-            Value::Known(bits) => (Value::Known(split_pointer(bits).0.into()), Value::Known(split_pointer(bits).1.into())),
-            Value::Pointer(object, offset) => (self.value(object, OBJECT), self.value(offset, Kind::OFFSET)),
+            Value::Known(bits) => (
+                Value::Known(split_pointer(bits).0.into()),
+                Value::Known(split_pointer(bits).1.into()),
+            ),
+            Value::Pointer(object, offset) => {
+                (self.value(object, OBJECT), self.value(offset, Kind::OFFSET))
+            }
             Value::Open(_) => unreachable!("no pointer"),
         }
     }
 
     pub fn pointer(&mut self, object: Value, offset: Value) -> Value {
         match (object, offset) {
-            (Value::Known(object), Value::Known(offset)) => Value::Known(pointer(object as u32, offset as u64)),
+            (Value::Known(object), Value::Known(offset)) => {
+                Value::Known(pointer(object as u32, offset as u64))
+            }
             _ => Value::Pointer(self.term(object, OBJECT), self.term(offset, Kind::OFFSET)),
         }
     }
@@ -134,12 +154,20 @@ impl<'a> Algebra<'a> {
             _ if then == otherwise => then,
             Term::TRUE => then,
             Term::FALSE => otherwise,
-            _ => self.combine(kind, then, otherwise, &mut |this, _, then, otherwise| this.choice(condition, then, otherwise)),
+            _ => self.combine(kind, then, otherwise, &mut |this, _, then, otherwise| {
+                this.choice(condition, then, otherwise)
+            }),
         }
     }
 
     /// The value that has, for each pair of different terms of two values, what `join` makes of it.
-    pub fn combine(&mut self, kind: Kind, one: Value, other: Value, join: &mut impl FnMut(&mut Self, Option<Kind>, Term, Term) -> Term) -> Value {
+    pub fn combine(
+        &mut self,
+        kind: Kind,
+        one: Value,
+        other: Value,
+        join: &mut impl FnMut(&mut Self, Option<Kind>, Term, Term) -> Term,
+    ) -> Value {
         if one == other {
             return one;
         }
@@ -152,7 +180,8 @@ impl<'a> Algebra<'a> {
             return part(self, kind, one, other);
         }
         let (one, other) = (self.parts(one), self.parts(other));
-        let (object, offset) = (part(self, OBJECT, one.0, other.0), part(self, kind, one.1, other.1));
+        let (object, offset) =
+            (part(self, OBJECT, one.0, other.0), part(self, kind, one.1, other.1));
         self.pointer(object, offset)
     }
 
@@ -162,7 +191,11 @@ impl<'a> Algebra<'a> {
     }
 
     pub fn convert(&mut self, value: Value, from: Kind, to: Kind) -> Value {
-        if from == to { value } else { self.compute(Operation::Convert(to), from, false, [value; 3]) }
+        if from == to {
+            value
+        } else {
+            self.compute(Operation::Convert(to), from, false, [value; 3])
+        }
     }
 
     /// The formula for a comparison.
@@ -172,10 +205,18 @@ impl<'a> Algebra<'a> {
     }
 
     /// The result of any operation that needs no memory. Operands beyond its arity repeat the last.
-    pub fn compute(&mut self, operation: Operation, kind: Kind, checked: bool, operands: [Value; 3]) -> Value {
+    pub fn compute(
+        &mut self,
+        operation: Operation,
+        kind: Kind,
+        checked: bool,
+        operands: [Value; 3],
+    ) -> Value {
         let result = operation.result(kind, kind);
         match (operation, operands) {
-            (_, [Value::Known(a), Value::Known(b), Value::Known(c)]) => return Value::Known(operation.apply(kind, [a, b, c]).0),
+            (_, [Value::Known(a), Value::Known(b), Value::Known(c)]) => {
+                return Value::Known(operation.apply(kind, [a, b, c]).0);
+            }
             (Operation::Copy, _) => return operands[0],
             (Operation::IsKnown, _) => return Value::ZERO,
             (Operation::Select, [then, otherwise, condition]) => {
@@ -186,17 +227,21 @@ impl<'a> Algebra<'a> {
             _ => {}
         }
         if let Some((condition, [then, otherwise])) = self.cases(kind, operands) {
-            let [then, otherwise] = [then, otherwise].map(|operands| self.compute(operation, kind, checked, operands));
+            let [then, otherwise] =
+                [then, otherwise].map(|operands| self.compute(operation, kind, checked, operands));
             return self.select(condition, result, then, otherwise);
         }
         let [a, b, c] = operands.map(|operand| self.term(operand, kind));
         let term = match operation {
             Operation::And if kind == Kind::BOOL => self.terms.and([a, b]),
             Operation::Or if kind == Kind::BOOL => self.terms.or([a, b]),
-            Operation::Xor | Operation::NotEqual if kind == Kind::BOOL => self.terms.different(a, b),
+            Operation::Xor | Operation::NotEqual if kind == Kind::BOOL => {
+                self.terms.different(a, b)
+            }
             Operation::Equal if kind == Kind::BOOL => self.terms.equal(a, b),
             Operation::Convert(_) if kind == Kind::BOOL => {
-                let [then, otherwise] = [1, 0].map(|bit| Value::Known(operation.apply(kind, [bit; 3]).0));
+                let [then, otherwise] =
+                    [1, 0].map(|bit| Value::Known(operation.apply(kind, [bit; 3]).0));
                 return self.select(a, result, then, otherwise);
             }
             _ if self.encoding == Encoding::Bits => self.on_bits(operation, kind, [a, b, c]),
@@ -210,7 +255,8 @@ impl<'a> Algebra<'a> {
     fn cases(&self, kind: Kind, operands: [Value; 3]) -> Option<(Term, [[Value; 3]; 2])> {
         let open = operands.into_iter().find(|operand| operand.known().is_none())?;
         let Value::Open(term) = open else { return None };
-        let (mut pending, mut leaves) = (smallvec::SmallVec::<[Term; MOST_LEAVES]>::from_slice(&[term]), 1);
+        let (mut pending, mut leaves) =
+            (smallvec::SmallVec::<[Term; MOST_LEAVES]>::from_slice(&[term]), 1);
         while let Some(next) = pending.pop() {
             match self.terms.op(next) {
                 Op::Ite if leaves < MOST_LEAVES => {
@@ -222,8 +268,13 @@ impl<'a> Algebra<'a> {
             }
         }
         let &[condition, then, otherwise] = self.terms.arguments(term) else { return None };
-        let with = |branch| operands.map(|operand| if operand == open { self.value(branch, kind) } else { operand });
-        operands.iter().all(|&operand| operand == open || operand.known().is_some()).then(|| (condition, [with(then), with(otherwise)]))
+        let with = |branch| {
+            operands.map(|operand| if operand == open { self.value(branch, kind) } else { operand })
+        };
+        operands
+            .iter()
+            .all(|&operand| operand == open || operand.known().is_some())
+            .then(|| (condition, [with(then), with(otherwise)]))
     }
 
     fn on_pointers(&mut self, operation: Operation, [a, b, c]: [Value; 3]) -> Value {
@@ -242,9 +293,13 @@ impl<'a> Algebra<'a> {
             let equal = self.terms.and([same, level]);
             self.terms.signed(equal, operation == Operation::Equal)
         } else {
-            let (plain, mut within) = (self.test(Operation::Equal, OBJECT, object, Value::ZERO), self.test(operation, Kind::OFFSET, offset, distance));
+            let (plain, mut within) = (
+                self.test(Operation::Equal, OBJECT, object, Value::ZERO),
+                self.test(operation, Kind::OFFSET, offset, distance),
+            );
             if plain != Term::FALSE {
-                let [left, right] = [offset, distance].map(|side| self.convert(side, Kind::OFFSET, Kind::SIZE));
+                let [left, right] =
+                    [offset, distance].map(|side| self.convert(side, Kind::OFFSET, Kind::SIZE));
                 let unsigned = self.test(operation, Kind::SIZE, left, right);
                 within = self.choice(plain, unsigned, within);
             }
@@ -260,7 +315,8 @@ impl<'a> Algebra<'a> {
             let distance = self.binary(Operation::Multiply, Kind::OFFSET, count, size);
             return self.binary(Operation::Add, Kind::OFFSET, offset, distance);
         }
-        let [offset, count, size] = [offset, count, size].map(|value| self.term(value, Kind::OFFSET));
+        let [offset, count, size] =
+            [offset, count, size].map(|value| self.term(value, Kind::OFFSET));
         let distance = self.product(count, size);
         let sum = self.sum(offset, distance);
         self.value(sum, Kind::OFFSET)
@@ -270,45 +326,84 @@ impl<'a> Algebra<'a> {
     pub fn within(&mut self, offset: Value, length: u64, size: Value) -> Term {
         let length = Value::Known(length.into());
         let parts = if self.encoding == Encoding::Bits {
-            let (offset, last) = (self.convert(offset, Kind::OFFSET, Kind::SIZE), self.binary(Operation::Subtract, Kind::SIZE, size, length));
-            [self.test(Operation::LessEqual, Kind::SIZE, length, size), self.test(Operation::LessEqual, Kind::SIZE, offset, last)]
+            let (offset, last) = (
+                self.convert(offset, Kind::OFFSET, Kind::SIZE),
+                self.binary(Operation::Subtract, Kind::SIZE, size, length),
+            );
+            [
+                self.test(Operation::LessEqual, Kind::SIZE, length, size),
+                self.test(Operation::LessEqual, Kind::SIZE, offset, last),
+            ]
         } else {
             let end = self.displaced(offset, length, Value::Known(1));
             let (end, size) = (self.term(end, Kind::OFFSET), self.term(size, Kind::SIZE));
-            [self.test(Operation::LessEqual, Kind::OFFSET, Value::ZERO, offset), self.at_most(end, size)]
+            [
+                self.test(Operation::LessEqual, Kind::OFFSET, Value::ZERO, offset),
+                self.at_most(end, size),
+            ]
         };
         self.terms.and(parts)
     }
 
     /// The condition under which an operation is free of `fault`.
-    pub fn safety(&mut self, fault: Fault, operation: Operation, kind: Kind, operands: [Value; 3]) -> Term {
-        use Operation::{Add, Convert, Difference, Divide, Multiply, Remainder, ShiftLeft, ShiftRight, Subtract};
+    pub fn safety(
+        &mut self,
+        fault: Fault,
+        operation: Operation,
+        kind: Kind,
+        operands: [Value; 3],
+    ) -> Term {
+        use Operation::{
+            Add, Convert, Difference, Divide, Multiply, Remainder, ShiftLeft, ShiftRight, Subtract,
+        };
         let [a, b, _] = operands;
         match (fault, operation, kind) {
-            (Fault::DivisionByZero, Divide | Remainder, Kind::Int { .. }) => self.test(Operation::NotEqual, kind, b, Value::ZERO),
+            (Fault::DivisionByZero, Divide | Remainder, Kind::Int { .. }) => {
+                self.test(Operation::NotEqual, kind, b, Value::ZERO)
+            }
             (Fault::Undefined, ShiftLeft | ShiftRight, _) => {
-                let parts = [self.test(Operation::LessEqual, kind, Value::ZERO, b), self.test(Operation::Less, kind, b, Value::Known(kind.bits().into()))];
+                let parts = [
+                    self.test(Operation::LessEqual, kind, Value::ZERO, b),
+                    self.test(Operation::Less, kind, b, Value::Known(kind.bits().into())),
+                ];
                 self.terms.and(parts)
             }
-            (Fault::Undefined, Difference, _) => self.test(Operation::Equal, OBJECT, self.parts(a).0, self.parts(b).0),
+            (Fault::Undefined, Difference, _) => {
+                self.test(Operation::Equal, OBJECT, self.parts(a).0, self.parts(b).0)
+            }
             (Fault::Undefined, Convert(to @ Kind::Int { .. }), Kind::Float(_)) => {
                 // The bounds are powers of two or zero, so every format has them or rounds them to infinity.
-                let whole = self.compute(Operation::Round(quod_term::Rounding::TowardZero), kind, false, [a; 3]);
-                let half = self.convert(Value::Known(1 << (to.bits() - 1)), Kind::unsigned(128), kind);
+                let whole = self.compute(
+                    Operation::Round(quod_term::Rounding::TowardZero),
+                    kind,
+                    false,
+                    [a; 3],
+                );
+                let half =
+                    self.convert(Value::Known(1 << (to.bits() - 1)), Kind::unsigned(128), kind);
                 let (least, beyond) = match to.is_signed() {
                     true => (self.binary(Subtract, kind, Value::ZERO, half), half),
                     false => (Value::ZERO, self.binary(Add, kind, half, half)),
                 };
-                let parts = [self.test(Operation::LessEqual, kind, least, whole), self.test(Operation::Less, kind, whole, beyond)];
+                let parts = [
+                    self.test(Operation::LessEqual, kind, least, whole),
+                    self.test(Operation::Less, kind, whole, beyond),
+                ];
                 self.terms.and(parts)
             }
             (Fault::Overflow, Divide | Remainder, Kind::Int { signed: true, .. }) => {
-                let parts = [(a, 1 << (kind.bits() - 1)), (b, kind.mask())].map(|(side, bits)| self.test(Operation::NotEqual, kind, side, Value::Known(bits)));
+                let parts = [(a, 1 << (kind.bits() - 1)), (b, kind.mask())].map(|(side, bits)| {
+                    self.test(Operation::NotEqual, kind, side, Value::Known(bits))
+                });
                 self.terms.or(parts)
             }
             (Fault::Overflow, Add | Subtract | Multiply | ShiftLeft, Kind::Int { .. }) => {
                 let sides = [a, b].map(|side| self.term(side, kind));
-                if self.encoding == Encoding::Bits { self.bits_fit(operation, kind, sides) } else { self.integers_fit(operation, kind, sides) }
+                if self.encoding == Encoding::Bits {
+                    self.bits_fit(operation, kind, sides)
+                } else {
+                    self.integers_fit(operation, kind, sides)
+                }
             }
             _ => Term::TRUE,
         }
@@ -331,9 +426,10 @@ impl<'a> Algebra<'a> {
         let of = |term: &Term| self.congruence(*term, depth - 1);
         let (stride, remainder) = match (op, arguments) {
             _ if depth == 0 => (1, 0),
-            (Op::Bits(BitsOp::Add) | Op::Number(NumberOp::Add), _) => {
-                arguments.iter().map(of).fold((0, 0), |sum, part| (divisor(sum.0, part.0), sum.1 + part.1))
-            }
+            (Op::Bits(BitsOp::Add) | Op::Number(NumberOp::Add), _) => arguments
+                .iter()
+                .map(of)
+                .fold((0, 0), |sum, part| (divisor(sum.0, part.0), sum.1 + part.1)),
             (Op::Bits(BitsOp::Multiply) | Op::Number(NumberOp::Multiply), _) => {
                 let factor = arguments.iter().find(|&&factor| self.terms.value(factor).is_some());
                 (factor.map_or(1, |factor| of(factor).1.unsigned_abs() as u64), 0)

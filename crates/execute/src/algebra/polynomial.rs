@@ -33,14 +33,21 @@ impl Polynomials {
         if !is_ring_operation(terms.op(left)) && !is_ring_operation(terms.op(right)) {
             return None;
         }
-        for term in terms.subterms_until([left, right], |term| self.0.contains_key(&term) || !is_ring_operation(terms.op(term))) {
+        for term in terms.subterms_until([left, right], |term| {
+            self.0.contains_key(&term) || !is_ring_operation(terms.op(term))
+        }) {
             let arguments = terms.arguments(term);
-            let (first, last) = (self.get(terms, arguments[0]), self.get(terms, arguments[arguments.len() - 1]));
+            let (first, last) =
+                (self.get(terms, arguments[0]), self.get(terms, arguments[arguments.len() - 1]));
             let mut result = Polynomial::new();
             match terms.op(term) {
-                Op::Bits(BitsOp::Multiply) if first.len() * last.len() > 16 * LARGEST => result = [(vec![term], 1)].into(),
+                Op::Bits(BitsOp::Multiply) if first.len() * last.len() > 16 * LARGEST => {
+                    result = [(vec![term], 1)].into()
+                }
                 Op::Bits(BitsOp::Multiply) => {
-                    for (one, other) in first.iter().flat_map(|one| last.iter().map(move |other| (one, other))) {
+                    for (one, other) in
+                        first.iter().flat_map(|one| last.iter().map(move |other| (one, other)))
+                    {
                         let mut factors = [&one.0[..], other.0].concat();
                         factors.sort_unstable();
                         add(&mut result, factors, one.1.wrapping_mul(*other.1), mask);
@@ -49,19 +56,27 @@ impl Polynomials {
                 op => {
                     result = if op == BitsOp::Negate.into() { result } else { first };
                     let sign = if op == BitsOp::Add.into() { 1 } else { u128::MAX };
-                    last.into_iter().for_each(|(factors, coefficient)| add(&mut result, factors, coefficient.wrapping_mul(sign), mask));
+                    last.into_iter().for_each(|(factors, coefficient)| {
+                        add(&mut result, factors, coefficient.wrapping_mul(sign), mask)
+                    });
                 }
             }
-            let is_large = result.len() > LARGEST || result.keys().any(|factors| factors.len() > 16);
+            let is_large =
+                result.len() > LARGEST || result.keys().any(|factors| factors.len() > 16);
             self.0.insert(term, if is_large { [(vec![term], 1)].into() } else { result });
         }
         let mut difference = self.get(terms, left);
-        self.get(terms, right).into_iter().for_each(|(factors, coefficient)| add(&mut difference, factors, coefficient.wrapping_neg(), mask));
+        self.get(terms, right).into_iter().for_each(|(factors, coefficient)| {
+            add(&mut difference, factors, coefficient.wrapping_neg(), mask)
+        });
         difference.keys().all(Vec::is_empty).then_some(difference.is_empty())
     }
 
     fn get(&self, terms: &Terms, term: Term) -> Polynomial {
-        match terms.value(term).map(|constant| u128::try_from(constant.as_bits().unsigned()).expect("128 bits")) {
+        match terms
+            .value(term)
+            .map(|constant| u128::try_from(constant.as_bits().unsigned()).expect("128 bits"))
+        {
             Some(0) => Polynomial::new(),
             Some(bits) => [(Vec::new(), bits)].into(),
             None => self.0.get(&term).cloned().unwrap_or_else(|| [(vec![term], 1)].into()),

@@ -22,7 +22,8 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub const ROOT: Self = Self { parent: 0, literal: Term::TRUE, depth: 0, whole: Term::TRUE, weight: 1 };
+    pub const ROOT: Self =
+        Self { parent: 0, literal: Term::TRUE, depth: 0, whole: Term::TRUE, weight: 1 };
 }
 
 impl Executor<'_> {
@@ -49,14 +50,19 @@ impl Executor<'_> {
             both if both.count() == 0 => return Some(false),
             _ => {}
         }
-        let mut parts = terms.arguments(condition).iter().map(|&part| self.glance(guard, part, depth - 1));
+        let mut parts =
+            terms.arguments(condition).iter().map(|&part| self.glance(guard, part, depth - 1));
         match terms.op(condition) {
             _ if depth == 0 || parts.len() > 8 => None,
             Op::Not if matches!(terms.op(term), Op::And | Op::Or) => Some(!parts.next()??),
             op @ (Op::And | Op::Or) => {
                 let known: Vec<Option<bool>> = parts.collect();
                 let decisive = op == Op::Or;
-                if known.contains(&Some(decisive)) { Some(decisive) } else { known.iter().all(Option::is_some).then_some(!decisive) }
+                if known.contains(&Some(decisive)) {
+                    Some(decisive)
+                } else {
+                    known.iter().all(Option::is_some).then_some(!decisive)
+                }
             }
             _ => None,
         }
@@ -84,7 +90,9 @@ impl Executor<'_> {
         let terms = &mut *self.algebra.terms;
         match (terms.op(formula), terms.arguments(formula)) {
             (Op::And, parts) if parts.len() <= 8 => parts.to_vec(),
-            (Op::Not, &[inner]) if terms.op(inner) == Op::Or && terms.arguments(inner).len() <= 8 => {
+            (Op::Not, &[inner])
+                if terms.op(inner) == Op::Or && terms.arguments(inner).len() <= 8 =>
+            {
                 let mut parts = terms.arguments(inner).to_vec();
                 parts.iter_mut().for_each(|part| *part = terms.not(*part));
                 parts
@@ -97,7 +105,9 @@ impl Executor<'_> {
     fn note(&mut self, guard: &mut Guard, literal: Term) -> Term {
         let (term, wanted) = Ranges::of_literal(self.algebra.terms, literal);
         let values = self.values(guard, term).expect("a narrow term").intersection(&wanted);
-        guard.has_pins |= self.knowledge.is_some() && values.single().is_some() && self.algebra.terms.is_variable(term);
+        guard.has_pins |= self.knowledge.is_some()
+            && values.single().is_some()
+            && self.algebra.terms.is_variable(term);
         guard.facts.insert(term.index() as u64, values);
         term
     }
@@ -110,15 +120,29 @@ impl Executor<'_> {
             }
         }
         let terms = &*self.algebra.terms;
-        let (atom, positive) = if terms.op(formula) == Op::Not { (terms.arguments(formula)[0], false) } else { (formula, true) };
+        let (atom, positive) = if terms.op(formula) == Op::Not {
+            (terms.arguments(formula)[0], false)
+        } else {
+            (formula, true)
+        };
         let chance = fastrand::Rng::with_seed(Hasher.hash_one(atom)).u64(2..PRIME);
         let chance = u128::from(if positive { chance } else { PRIME + 1 - chance });
-        guard.link = self.link(guard.link, formula, (chance * u128::from(self.links[guard.link].weight) % u128::from(PRIME)) as u64);
+        guard.link = self.link(
+            guard.link,
+            formula,
+            (chance * u128::from(self.links[guard.link].weight) % u128::from(PRIME)) as u64,
+        );
     }
 
     fn link(&mut self, parent: usize, literal: Term, weight: u64) -> usize {
         let (before, terms) = (self.links[parent], &mut *self.algebra.terms);
-        self.links.push(Link { parent, literal, depth: before.depth + 1, whole: terms.and([before.whole, literal]), weight });
+        self.links.push(Link {
+            parent,
+            literal,
+            depth: before.depth + 1,
+            whole: terms.and([before.whole, literal]),
+            weight,
+        });
         self.links.len() - 1
     }
 
@@ -126,7 +150,8 @@ impl Executor<'_> {
     pub fn shared(&self, one: &Guard, other: &Guard) -> (usize, usize) {
         let (mut one, mut other) = (one.link, other.link);
         while one != other {
-            let deeper = if self.links[one].depth > self.links[other].depth { &mut one } else { &mut other };
+            let deeper =
+                if self.links[one].depth > self.links[other].depth { &mut one } else { &mut other };
             *deeper = self.links[*deeper].parent;
         }
         (one, self.links[one].depth)
@@ -137,10 +162,17 @@ impl Executor<'_> {
     pub(super) fn unite(&mut self, guard: &mut Guard, other: &Guard) -> Term {
         let (ancestor, _) = self.shared(guard, other);
         let [(own, own_length), (theirs, their_length)] = [guard.link, other.link].map(|link| {
-            let path = std::iter::successors(Some(link), |&link| Some(self.links[link].parent)).take_while(|&link| link != ancestor);
+            let path = std::iter::successors(Some(link), |&link| Some(self.links[link].parent))
+                .take_while(|&link| link != ancestor);
             let literals: Vec<Term> = path.map(|link| self.links[link].literal).collect();
             // Built from the oldest, so that long guards share their beginnings.
-            (literals.iter().rev().fold(Term::TRUE, |before, &literal| self.algebra.terms.and([before, literal])), literals.len())
+            (
+                literals
+                    .iter()
+                    .rev()
+                    .fold(Term::TRUE, |before, &literal| self.algebra.terms.and([before, literal])),
+                literals.len(),
+            )
         });
         let weight = (self.links[guard.link].weight + self.links[other.link].weight) % PRIME;
         guard.link = if weight == self.links[ancestor].weight {
@@ -150,7 +182,12 @@ impl Executor<'_> {
             self.link(ancestor, either, weight)
         };
         for key in guard.facts.differences(&other.facts) {
-            match guard.facts.get(key).zip(other.facts.get(key)).map(|(own, theirs)| own.union(theirs)) {
+            match guard
+                .facts
+                .get(key)
+                .zip(other.facts.get(key))
+                .map(|(own, theirs)| own.union(theirs))
+            {
                 Some(values) => guard.facts.insert(key, values),
                 None => guard.facts.remove(key),
             }

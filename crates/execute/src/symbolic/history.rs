@@ -40,7 +40,13 @@ impl Recorder {
         Self { run: Run::default(), objects: Map::default(), newest: code.statics.len() as u32 }
     }
 
-    pub fn add(&mut self, events: &[(History, Event)], mut history: History, terms: &Terms, model: &mut Valuation) {
+    pub fn add(
+        &mut self,
+        events: &[(History, Event)],
+        mut history: History,
+        terms: &Terms,
+        model: &mut Valuation,
+    ) {
         let mut past = Vec::new();
         while history != History::EMPTY {
             let (before, event) = events[history.0 as usize];
@@ -52,24 +58,41 @@ impl Recorder {
         }
         for event in past.into_iter().rev() {
             match event {
-                Event::Choice(Value::Open(term), kind) => self.run.choices.push(Algebra::bits_of(model.value(terms, term), kind)),
+                Event::Choice(Value::Open(term), kind) => {
+                    self.run.choices.push(Algebra::bits_of(model.value(terms, term), kind))
+                }
                 Event::Choice(..) => self.run.choices.push(0),
                 Event::Allocation(object) => {
                     self.newest += 1;
                     self.objects.insert(object, self.newest);
                 }
                 Event::Garbage(object, offset, kind, term) => {
-                    let garbage = self.run.garbage.entry(self.objects.get(&object).copied().unwrap_or(object)).or_default();
-                    let (value, size) = (model.value(terms, term), kind.bits().div_ceil(8) as usize);
-                    let bytes = |value| Algebra::bits_of(value, kind).to_le_bytes().into_iter().take(size);
+                    let garbage = self
+                        .run
+                        .garbage
+                        .entry(self.objects.get(&object).copied().unwrap_or(object))
+                        .or_default();
+                    let (value, size) =
+                        (model.value(terms, term), kind.bits().div_ceil(8) as usize);
+                    let bytes =
+                        |value| Algebra::bits_of(value, kind).to_le_bytes().into_iter().take(size);
                     let mut cells = Vec::from_iter(offset.map(|offset| (offset, value)));
                     if let Sort::Array(_) = value.sort() {
-                        let start = |index| (Algebra::bits_of(index, Kind::SIZE) as u64).wrapping_mul(size as u64);
-                        cells.extend(value.as_array().entries().map(|(index, element)| (start(index), element)));
+                        let start = |index| {
+                            (Algebra::bits_of(index, Kind::SIZE) as u64).wrapping_mul(size as u64)
+                        };
+                        cells.extend(
+                            value
+                                .as_array()
+                                .entries()
+                                .map(|(index, element)| (start(index), element)),
+                        );
                         garbage.pattern = bytes(value.as_array().default()).collect();
                     }
                     for (start, element) in cells {
-                        bytes(element).zip(0..).for_each(|(byte, distance)| _ = garbage.bytes.entry(start.wrapping_add(distance)).or_insert(byte));
+                        bytes(element).zip(0..).for_each(|(byte, distance)| {
+                            _ = garbage.bytes.entry(start.wrapping_add(distance)).or_insert(byte)
+                        });
                     }
                 }
                 Event::Start | Event::Join(..) => {}

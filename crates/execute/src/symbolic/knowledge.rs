@@ -40,10 +40,20 @@ impl Executor<'_> {
         let (terms, supports) = (&*self.algebra.terms, &mut self.knowledge.as_mut()?.supports);
         if !supports.contains_key(&term) {
             for below in terms.subterms_until([term], |below| supports.contains_key(&below)) {
-                let own: Rc<[Term]> = terms.is_variable(below).then_some(below).into_iter().collect();
-                let united = terms.arguments(below).iter().try_fold(own, |own, argument| match supports[argument].clone()? {
-                    theirs if own.iter().all(|variable| theirs.contains(variable)) => Some(theirs),
-                    theirs => Some(own.iter().chain(theirs.iter().filter(|variable| !own.contains(variable))).copied().collect()),
+                let own: Rc<[Term]> =
+                    terms.is_variable(below).then_some(below).into_iter().collect();
+                let united = terms.arguments(below).iter().try_fold(own, |own, argument| {
+                    match supports[argument].clone()? {
+                        theirs if own.iter().all(|variable| theirs.contains(variable)) => {
+                            Some(theirs)
+                        }
+                        theirs => Some(
+                            own.iter()
+                                .chain(theirs.iter().filter(|variable| !own.contains(variable)))
+                                .copied()
+                                .collect(),
+                        ),
+                    }
                 });
                 supports.insert(below, united.filter(|all| all.len() <= MOST_SUPPORT));
             }
@@ -53,7 +63,10 @@ impl Executor<'_> {
 
     pub fn variables(&mut self, literal: Term) -> Rc<[Term]> {
         self.support(literal).unwrap_or_else(|| {
-            let (terms, variables) = (&*self.algebra.terms, &mut self.knowledge.as_mut().expect("exact reasoning").variables);
+            let (terms, variables) = (
+                &*self.algebra.terms,
+                &mut self.knowledge.as_mut().expect("exact reasoning").variables,
+            );
             variables.entry(literal).or_insert_with(|| terms.variables([literal]).into()).clone()
         })
     }
@@ -68,20 +81,26 @@ impl Executor<'_> {
             Value::Open(term) if guard.has_pins => term,
             Value::Pointer(..) if guard.has_pins => {
                 let (object, offset) = self.algebra.parts(value);
-                let (object, offset) = (self.settle(guard, object, OBJECT), self.settle(guard, offset, Kind::OFFSET));
+                let (object, offset) =
+                    (self.settle(guard, object, OBJECT), self.settle(guard, offset, Kind::OFFSET));
                 return self.algebra.pointer(object, offset);
             }
             _ => return value,
         };
         if let Some(bits) = Self::pin(guard, term) {
             return Value::Known(bits.into());
-        } else if !self.support(term).is_some_and(|all| all.iter().all(|&variable| Self::pin(guard, variable).is_some())) {
+        } else if !self
+            .support(term)
+            .is_some_and(|all| all.iter().all(|&variable| Self::pin(guard, variable).is_some()))
+        {
             return value;
         }
         let terms = &*self.algebra.terms;
-        let constant = terms.evaluate(term, |variable| match (terms.sort(variable), Self::pin(guard, variable).expect("a pin")) {
-            (Sort::Bits(width), bits) => quod_term::Value::bits(width, bits),
-            (_, bits) => quod_term::Value::Bool(bits != 0),
+        let constant = terms.evaluate(term, |variable| {
+            match (terms.sort(variable), Self::pin(guard, variable).expect("a pin")) {
+                (Sort::Bits(width), bits) => quod_term::Value::bits(width, bits),
+                (_, bits) => quod_term::Value::Bool(bits != 0),
+            }
         });
         Value::Known(crate::algebra::Algebra::bits_of(&constant, kind))
     }
@@ -100,15 +119,20 @@ impl Executor<'_> {
         if variables.is_disjoint(&known.related) {
             return Vec::new();
         }
-        let list = std::iter::successors(guard.relations.checked_sub(1), |&position| known.relations[position].0.checked_sub(1));
+        let list = std::iter::successors(guard.relations.checked_sub(1), |&position| {
+            known.relations[position].0.checked_sub(1)
+        });
         let literals: Vec<Term> = list.map(|position| known.relations[position].1).collect();
-        let mut rest: Vec<(Term, Rc<[Term]>)> = literals.into_iter().map(|literal| (literal, self.variables(literal))).collect();
+        let mut rest: Vec<(Term, Rc<[Term]>)> =
+            literals.into_iter().map(|literal| (literal, self.variables(literal))).collect();
         self.steps += rest.len() as u64;
         let mut found = Vec::new();
         loop {
             let before = found.len();
             rest.retain(|(literal, own)| {
-                let touches = own.iter().any(|variable| variables.contains(variable) && Self::pin(guard, *variable).is_none());
+                let touches = own.iter().any(|variable| {
+                    variables.contains(variable) && Self::pin(guard, *variable).is_none()
+                });
                 if touches {
                     found.push(*literal);
                     variables.extend(own.iter());
@@ -134,18 +158,30 @@ impl Executor<'_> {
         let mut parts = self.connected(guard, &mut variables);
         let terms = &*self.algebra.terms;
         let atom = if terms.op(literal) == Op::Not { terms.arguments(literal)[0] } else { literal };
-        let is_free = |&side: &Term| terms.is_variable(side) && guard.facts.get(side.index() as u64).is_none();
+        let is_free = |&side: &Term| {
+            terms.is_variable(side) && guard.facts.get(side.index() as u64).is_none()
+        };
         let sides = terms.arguments(atom);
         let is_plain = terms.is_variable(Ranges::of_literal(terms, literal).0)
-            || terms.op(atom) == Op::Equal && sides.iter().all(|&side| terms.is_variable(side)) && sides.iter().any(is_free);
+            || terms.op(atom) == Op::Equal
+                && sides.iter().all(|&side| terms.is_variable(side))
+                && sides.iter().any(is_free);
         if parts.is_empty() && is_plain {
             return Ok(true);
         }
         for variable in variables {
-            parts.extend(guard.facts.get(variable.index() as u64).map(|values| values.formula(self.algebra.terms, variable)));
+            parts.extend(
+                guard
+                    .facts
+                    .get(variable.index() as u64)
+                    .map(|values| values.formula(self.algebra.terms, variable)),
+            );
         }
         parts.push(literal);
-        let (query, known) = (self.algebra.terms.and(parts.iter().copied()), self.knowledge.as_mut().expect("exact reasoning"));
+        let (query, known) = (
+            self.algebra.terms.and(parts.iter().copied()),
+            self.knowledge.as_mut().expect("exact reasoning"),
+        );
         if let Some(&answer) = known.answers.get(&query) {
             return Ok(answer);
         }
@@ -159,7 +195,11 @@ impl Executor<'_> {
 
     /// If `values` turn on variables with few values: splits the state on one of those, so that the
     /// instruction is tried again.
-    pub(super) fn enumerate(&mut self, state: &mut State, values: &[Value]) -> Stepped<Option<Next>> {
+    pub(super) fn enumerate(
+        &mut self,
+        state: &mut State,
+        values: &[Value],
+    ) -> Stepped<Option<Next>> {
         let mut open = Vec::new();
         for value in values {
             let terms = match *value {
@@ -169,13 +209,27 @@ impl Executor<'_> {
             };
             for term in terms {
                 let Some(support) = self.support(term) else { return Ok(None) };
-                open.extend(support.iter().copied().filter(|&variable| Self::pin(&state.guard, variable).is_none()));
+                open.extend(
+                    support
+                        .iter()
+                        .copied()
+                        .filter(|&variable| Self::pin(&state.guard, variable).is_none()),
+                );
             }
         }
         open.sort_unstable();
         open.dedup();
-        let Some(choices) = open.iter().map(|&variable| self.values(&state.guard, variable)).collect::<Option<Vec<_>>>() else { return Ok(None) };
-        if open.is_empty() || choices.iter().fold(1, |count: u64, values| count.saturating_mul(values.count())) > MOST_COMBINATIONS {
+        let Some(choices) = open
+            .iter()
+            .map(|&variable| self.values(&state.guard, variable))
+            .collect::<Option<Vec<_>>>()
+        else {
+            return Ok(None);
+        };
+        if open.is_empty()
+            || choices.iter().fold(1, |count: u64, values| count.saturating_mul(values.count()))
+                > MOST_COMBINATIONS
+        {
             return Ok(None);
         }
         let least = choices[0].intervals()[0].0;

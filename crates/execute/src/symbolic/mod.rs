@@ -11,15 +11,18 @@ mod memory;
 mod state;
 
 pub(crate) use cells::Content;
-pub(crate) use knowledge::Knowledge;
 pub(crate) use history::{Event, History, Recorder};
+pub(crate) use knowledge::Knowledge;
 pub(crate) use state::{Frame, Guard, State};
 
 use crate::algebra::{Algebra, Encoding, Value};
 use crate::map::SharedMap;
 use conditions::Link;
 use quod_base::{Budget, Map, Stopped};
-use quod_code::{Addresses, Code, Ending, Fault, Instruction, Kind, Operand, Operation, Question, Site, Treatment};
+use quod_code::{
+    Addresses, Code, Ending, Fault, Instruction, Kind, Operand, Operation, Question, Site,
+    Treatment,
+};
 use quod_term::{Term, Terms};
 use std::rc::Rc;
 
@@ -92,13 +95,18 @@ pub(crate) struct Executor<'a> {
     events: Vec<(History, Event)>,
     newest_object: u32,
     /// What stands for memory that has not been written: by object, offset (none for an array) and kind.
-    garbage: Map<(u32, Option<u64>, Kind), Term>,
+    pub garbage: Map<(u32, Option<u64>, Kind), Term>,
     /// The results of recursive functions of known numbers.
     results: Map<(u32, Rc<[u128]>), Value>,
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(question: &'a Question, terms: &'a mut Terms, budget: &Budget, encoding: Encoding) -> Self {
+    pub fn new(
+        question: &'a Question,
+        terms: &'a mut Terms,
+        budget: &Budget,
+        encoding: Encoding,
+    ) -> Self {
         let code = &*question.code;
         Self {
             question,
@@ -143,12 +151,15 @@ impl<'a> Executor<'a> {
         let value = match operand {
             Operand::Local(number) => state.frame.registers[number as usize],
             Operand::Global(number) => state.globals[number as usize],
-            Operand::Constant(number) => return Value::Known(self.code.constants[number as usize].1),
+            Operand::Constant(number) => {
+                return Value::Known(self.code.constants[number as usize].1);
+            }
         };
         if value.known().is_some() || !state.guard.has_pins {
             return value;
         }
-        let settled = self.settle(&state.guard, value, self.code.kind(state.frame.site.procedure, operand));
+        let settled =
+            self.settle(&state.guard, value, self.code.kind(state.frame.site.procedure, operand));
         if settled != value {
             state.set(operand, settled);
         }
@@ -183,28 +194,37 @@ impl<'a> Executor<'a> {
                     (Operation::Locate, _) => self.locate(values[0]),
                     (_, [Value::Known(a), Value::Known(b), Value::Known(c)]) => {
                         let (bits, fault) = operation.apply(kind, [a, b, c]);
-                        if let Some(fault) = fault.filter(|&fault| checked || fault != Fault::Overflow) {
+                        if let Some(fault) =
+                            fault.filter(|&fault| checked || fault != Fault::Overflow)
+                        {
                             self.demand(state, Term::FALSE, Some(fault))?;
                         }
                         Value::Known(bits)
                     }
-                    _ if is_dear(operation, kind, values) && let Some(other) = self.enumerate(state, &values)? => return Ok(Some(other)),
+                    _ if is_dear(operation, kind, values)
+                        && let Some(other) = self.enumerate(state, &values)? =>
+                    {
+                        return Ok(Some(other));
+                    }
                     _ => self.compute(state, operation, kind, checked, values)?,
                 };
                 state.set(target, value);
             }
             Instruction::Compute { .. } => {}
+            Instruction::Havoc { .. } if !is_needed => {}
             Instruction::Havoc { target, .. } => {
                 let kind = code.kind(site.procedure, target);
-                let value = if is_needed { self.arbitrary(kind) } else { Value::ZERO };
-                let chosen = if kind == Kind::Pointer { self.algebra.parts(value).1 } else { value };
+                let value = self.arbitrary(kind);
+                let chosen =
+                    if kind == Kind::Pointer { self.algebra.parts(value).1 } else { value };
                 self.record(&mut state.history, Event::Choice(chosen, kind));
                 state.set(target, value);
             }
             Instruction::Branch { condition, then, otherwise } => {
                 let condition = self.get(state, condition);
                 if let Value::Known(truth) = condition {
-                    let (taken, left) = if truth != 0 { (then, otherwise) } else { (otherwise, then) };
+                    let (taken, left) =
+                        if truth != 0 { (then, otherwise) } else { (otherwise, then) };
                     state.frame.site.position = taken;
                     return Ok(Some(Next::Jumped { tested: Some(left) }));
                 }
@@ -218,7 +238,9 @@ impl<'a> Executor<'a> {
                 }
                 let counting = self.question.flow.counting(code, state.frame.site);
                 let read = |operand| code.constant(operand).or_else(|| state.peek(operand).known());
-                for (register, bits) in counting.and_then(|counting| counting.skip(read)).unwrap_or_default() {
+                for (register, bits) in
+                    counting.and_then(|counting| counting.skip(read)).unwrap_or_default()
+                {
                     state.set(register, Value::Known(bits));
                 }
                 return Ok(Some(Next::Round));
@@ -226,11 +248,15 @@ impl<'a> Executor<'a> {
             Instruction::Call { callee, .. } => return Ok(Some(Next::Call(callee))),
             Instruction::Return(_) => return Ok(Some(Next::Return)),
             Instruction::Fail(fault) => self.demand(state, Term::FALSE, Some(fault))?,
+            Instruction::Stop(Ending::Forbidden) => {
+                self.demand(state, Term::FALSE, Some(Fault::Undefined))?
+            }
             Instruction::Stop(ending) => {
                 if ending != Ending::Discard {
                     self.check_heap(state, true)?;
                 }
-                self.exits.extend((ending == Ending::Exit).then(|| self.links[state.guard.link].whole));
+                self.exits
+                    .extend((ending == Ending::Exit).then(|| self.links[state.guard.link].whole));
                 return Err(Halt::Over);
             }
             ref instruction => return self.use_memory(state, instruction),
@@ -250,15 +276,28 @@ impl<'a> Executor<'a> {
     }
 
     #[inline(never)]
-    fn compute(&mut self, state: &mut State, operation: Operation, kind: Kind, checked: bool, values: [Value; 3]) -> Stepped<Value> {
-        let counts = checked && self.algebra.encoding != Encoding::Unbounded && self.question.treatment(Fault::Overflow) != Treatment::Ignored;
-        for fault in [Fault::DivisionByZero, Fault::Undefined].into_iter().chain(counts.then_some(Fault::Overflow)) {
+    fn compute(
+        &mut self,
+        state: &mut State,
+        operation: Operation,
+        kind: Kind,
+        checked: bool,
+        values: [Value; 3],
+    ) -> Stepped<Value> {
+        let counts = checked
+            && self.algebra.encoding != Encoding::Unbounded
+            && self.question.treatment(Fault::Overflow) != Treatment::Ignored;
+        for fault in [Fault::DivisionByZero, Fault::Undefined]
+            .into_iter()
+            .chain(counts.then_some(Fault::Overflow))
+        {
             let safe = self.algebra.safety(fault, operation, kind, values);
             self.demand(state, safe, Some(fault))?;
         }
         let encoding = self.algebra.encoding;
         // Runs that overflow have just been left behind.
-        self.algebra.encoding = if counts && encoding != Encoding::Bits { Encoding::Unbounded } else { encoding };
+        self.algebra.encoding =
+            if counts && encoding != Encoding::Bits { Encoding::Unbounded } else { encoding };
         let value = self.algebra.compute(operation, kind, checked, values);
         self.algebra.encoding = encoding;
         self.discharge(state)?;
@@ -267,7 +306,9 @@ impl<'a> Executor<'a> {
 
     /// Demands what the algebra has taken for granted.
     fn discharge(&mut self, state: &mut State) -> Stepped<()> {
-        std::mem::take(&mut self.algebra.duties).into_iter().try_for_each(|duty| self.demand(state, duty, None))
+        std::mem::take(&mut self.algebra.duties)
+            .into_iter()
+            .try_for_each(|duty| self.demand(state, duty, None))
     }
 
     /// Leaves behind the runs in which `safe` is false. They have `fault`, or else cannot be followed.
@@ -281,8 +322,13 @@ impl<'a> Executor<'a> {
         let is_recorded = treatment != Some(Treatment::Ends) || fault == Some(Fault::Overflow);
         if decided != Some(true) && is_recorded {
             let (whole, fails) = (self.links[state.guard.link].whole, self.algebra.terms.not(safe));
-            let condition = if decided.is_some() { whole } else { self.algebra.terms.and([whole, fails]) };
-            self.failures.push(Failure { condition, history: state.history, refutes: treatment == Some(Treatment::Violates) });
+            let condition =
+                if decided.is_some() { whole } else { self.algebra.terms.and([whole, fails]) };
+            self.failures.push(Failure {
+                condition,
+                history: state.history,
+                refutes: treatment == Some(Treatment::Violates),
+            });
         }
         match decided {
             Some(true) => {}
@@ -293,7 +339,12 @@ impl<'a> Executor<'a> {
     }
 
     /// Sends the state to the first position where `condition` holds, and to the second elsewhere.
-    fn fork(&mut self, state: &mut State, condition: Term, [then, otherwise]: [u32; 2]) -> Stepped<Next> {
+    fn fork(
+        &mut self,
+        state: &mut State,
+        condition: Term,
+        [then, otherwise]: [u32; 2],
+    ) -> Stepped<Next> {
         if let Some(truth) = self.decide(&mut state.guard, condition)? {
             state.frame.site.position = if truth { then } else { otherwise };
             return Ok(Next::Jumped { tested: None });
@@ -308,15 +359,28 @@ impl<'a> Executor<'a> {
     /// Executes the call that the state is at. Gives false if the result was known, so that the state
     /// is now after the call.
     pub fn enter(&mut self, state: &mut State) -> bool {
-        let Instruction::Call { target, callee, ref arguments } = *self.code.instruction(state.frame.site) else { unreachable!("a call") };
+        let Instruction::Call { target, callee, ref arguments } =
+            *self.code.instruction(state.frame.site)
+        else {
+            unreachable!("a call")
+        };
         let (mut frame, flow) = (Frame::new(self.code, callee), &self.question.flow);
-        for (&argument, position) in arguments.iter().zip(0..).filter(|pair| flow.live(frame.site).contains(pair.1)) {
+        for (&argument, position) in
+            arguments.iter().zip(0..).filter(|pair| flow.live(frame.site).contains(pair.1))
+        {
             frame.registers[position as usize] = self.get(state, argument);
         }
         let effects = &flow.effects[callee as usize];
-        if effects.recursive && !effects.memory && !effects.chooses && effects.uses.iter().all(|global| !flow.globals.contains(global)) {
-            frame.key = frame.registers[..arguments.len()].iter().map(|value| value.known()).collect();
-            if let Some(&result) = frame.key.clone().and_then(|key| self.results.get(&(callee, key))) {
+        if effects.recursive
+            && !effects.memory
+            && !effects.chooses
+            && effects.uses.iter().all(|global| !flow.globals.contains(global))
+        {
+            frame.key =
+                frame.registers[..arguments.len()].iter().map(|value| value.known()).collect();
+            if let Some(&result) =
+                frame.key.clone().and_then(|key| self.results.get(&(callee, key)))
+            {
                 target.into_iter().for_each(|target| state.set(target, result));
                 state.frame.site.position += 1;
                 return false;
@@ -331,7 +395,9 @@ impl<'a> Executor<'a> {
     /// What the return that the state is at gives.
     pub fn result(&mut self, state: &mut State) -> Value {
         match *self.code.instruction(state.frame.site) {
-            Instruction::Return(Some(result)) if self.question.flow.needed(state.frame.site) => self.get(state, result),
+            Instruction::Return(Some(result)) if self.question.flow.needed(state.frame.site) => {
+                self.get(state, result)
+            }
             _ => Value::ZERO,
         }
     }
@@ -343,8 +409,14 @@ impl<'a> Executor<'a> {
             self.release_frame(state);
         }
         self.results.extend(state.frame.key.take().map(|key| ((procedure, key), result)));
-        state.frame = Rc::unwrap_or_clone(state.frame.caller.take().expect("the first procedure never returns"));
-        self.code.instruction(state.frame.site).target().into_iter().for_each(|target| state.set(target, result));
+        state.frame = Rc::unwrap_or_clone(
+            state.frame.caller.take().expect("the first procedure never returns"),
+        );
+        self.code
+            .instruction(state.frame.site)
+            .target()
+            .into_iter()
+            .for_each(|target| state.set(target, result));
         state.frame.site.position += 1;
     }
 }

@@ -25,7 +25,14 @@ pub(crate) struct Frame {
 impl Frame {
     pub fn new(code: &Code, procedure: u32) -> Self {
         let registers = vec![Value::ZERO; code.procedures[procedure as usize].registers.len()];
-        Self { site: Site { procedure, position: 0 }, registers, caller: None, depth: 0, entry: 0, key: None }
+        Self {
+            site: Site { procedure, position: 0 },
+            registers,
+            caller: None,
+            depth: 0,
+            entry: 0,
+            key: None,
+        }
     }
 
     /// This frame and its callers.

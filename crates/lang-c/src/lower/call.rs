@@ -13,16 +13,26 @@ pub(super) type Argument = (Operand, Type);
 impl<'a> Lowering<'a> {
     pub(super) fn function_pointer(&mut self, function: FunctionId) -> Operand {
         let name = &self.unit.functions[function.0].name;
-        *self.function_pointers.entry(function).or_insert_with(|| self.out.object(name, 0, true, Some(Vec::new())))
+        *self
+            .function_pointers
+            .entry(function)
+            .or_insert_with(|| self.out.object(name, 0, true, Some(Vec::new())))
     }
 
-    pub(super) fn call(&mut self, whole: &'a Expression, callee: &'a Expression, given: &'a [Expression], result: Option<VariableId>) -> Operand {
+    pub(super) fn call(
+        &mut self,
+        whole: &'a Expression,
+        callee: &'a Expression,
+        given: &'a [Expression],
+        result: Option<VariableId>,
+    ) -> Operand {
         let direct = match &callee.form {
             Form::Address(inner) if let Form::Function(function) = inner.form => Ok(function),
             _ => Err(self.value(callee)),
         };
         // From right to left, as gcc does, so that a harness gives inputs in the same order.
-        let mut arguments: Vec<Argument> = given.iter().rev().map(|argument| (self.value(argument), argument.of_type)).collect();
+        let mut arguments: Vec<Argument> =
+            given.iter().rev().map(|argument| (self.value(argument), argument.of_type)).collect();
         arguments.reverse();
         let record = result.map(|variable| {
             let location = self.location(variable);
@@ -32,25 +42,50 @@ impl<'a> Lowering<'a> {
         let pointer = match direct {
             Ok(function) => {
                 let streamed = self.stream(function, given, &arguments, whole.of_type);
-                return streamed.unwrap_or_else(|| self.call_function(function, &arguments, record, whole.of_type));
+                return streamed.unwrap_or_else(|| {
+                    self.call_function(function, &arguments, record, whole.of_type)
+                });
             }
             Err(pointer) => pointer,
         };
         let key = (arguments.iter().map(|argument| argument.1).collect(), whole.of_type);
-        let dispatcher = *self.dispatchers.entry(key).or_insert_with(|| self.out.declare("a call through a pointer", true));
-        let values: Vec<Operand> = [pointer].into_iter().chain(record).chain(arguments.iter().map(|argument| argument.0)).collect();
+        let dispatcher = *self
+            .dispatchers
+            .entry(key)
+            .or_insert_with(|| self.out.declare("a call through a pointer", true));
+        let values: Vec<Operand> = [pointer]
+            .into_iter()
+            .chain(record)
+            .chain(arguments.iter().map(|argument| argument.0))
+            .collect();
         let value = self.out.call(dispatcher, &values, self.kind(whole.of_type));
         self.follow_long_jump();
         record.or(value).unwrap_or(pointer)
     }
 
     /// Calls a function that only the library defines.
-    pub(super) fn call_library(&mut self, name: &str, arguments: &[Argument], result: Type) -> Operand {
-        self.call_function(self.named(name).expect("a function of the library"), arguments, None, result)
+    pub(super) fn call_library(
+        &mut self,
+        name: &str,
+        arguments: &[Argument],
+        result: Type,
+    ) -> Operand {
+        self.call_function(
+            self.named(name).expect("a function of the library"),
+            arguments,
+            None,
+            result,
+        )
     }
 
     /// Calls `function` as one that gives a `result`, whatever its definition says.
-    pub(super) fn call_function(&mut self, function: FunctionId, arguments: &[Argument], record: Option<Operand>, result: Type) -> Operand {
+    pub(super) fn call_function(
+        &mut self,
+        function: FunctionId,
+        arguments: &[Argument],
+        record: Option<Operand>,
+        result: Type,
+    ) -> Operand {
         let (unit, own) = (self.unit, &self.unit.functions[function.0]);
         if own.name == self.settings.error_function {
             let cause = self.out.text(&format!("`{}` is called", own.name));
@@ -61,17 +96,33 @@ impl<'a> Lowering<'a> {
             return self.as_result(value, result);
         };
         let signature = unit.types.signature(own.of_type).expect("a function");
-        let parameters: Vec<Option<Kind>> = body.parameters.iter().map(|parameter| self.kind(unit.variables[parameter.0].of_type)).collect();
-        let fits = |(kind, argument): (&Option<Kind>, &Argument)| match (kind, self.kind(argument.1)) {
-            (Some(Kind::Float(_)), Some(Kind::Pointer)) | (Some(Kind::Pointer), Some(Kind::Float(_))) => false,
-            (kind, given) => kind.is_some() == given.is_some(),
-        };
-        if parameters.len() > arguments.len() || !parameters.iter().zip(arguments).all(fits) || record.is_some() != unit.types.record(signature.result).is_some() {
-            self.out.abort(Fault::Undefined, &format!("`{}` is called as a function of another type", own.name));
+        let parameters: Vec<Option<Kind>> = body
+            .parameters
+            .iter()
+            .map(|parameter| self.kind(unit.variables[parameter.0].of_type))
+            .collect();
+        let fits =
+            |(kind, argument): (&Option<Kind>, &Argument)| match (kind, self.kind(argument.1)) {
+                (Some(Kind::Float(_)), Some(Kind::Pointer))
+                | (Some(Kind::Pointer), Some(Kind::Float(_))) => false,
+                (kind, given) => kind.is_some() == given.is_some(),
+            };
+        if parameters.len() > arguments.len()
+            || !parameters.iter().zip(arguments).all(fits)
+            || record.is_some() != unit.types.record(signature.result).is_some()
+        {
+            self.out.abort(
+                Fault::Undefined,
+                &format!("`{}` is called as a function of another type", own.name),
+            );
             return self.nothing(result);
         }
         let mut values = Vec::from_iter(record);
-        values.extend(parameters.iter().zip(arguments).map(|(kind, &(value, _))| kind.map_or(value, |kind| self.out.convert(value, kind))));
+        values.extend(
+            parameters.iter().zip(arguments).map(|(kind, &(value, _))| {
+                kind.map_or(value, |kind| self.out.convert(value, kind))
+            }),
+        );
         let rest = signature.variadic.then(|| self.pack(&arguments[parameters.len()..]));
         values.extend(rest);
         let procedure = *self.procedures.entry(function).or_insert_with(|| {
@@ -79,8 +130,14 @@ impl<'a> Lowering<'a> {
             self.owed.push((procedure, Owed::Function(function)));
             procedure
         });
-        let value = self.out.call(procedure, &values, self.kind(signature.result).filter(|_| result != Type::VOID));
-        rest.into_iter().for_each(|address| self.out.emit(Instruction::Release { address, region: Region::Scope }));
+        let value = self.out.call(
+            procedure,
+            &values,
+            self.kind(signature.result).filter(|_| result != Type::VOID),
+        );
+        rest.into_iter().for_each(|address| {
+            self.out.emit(Instruction::Release { address, region: Region::Scope })
+        });
         self.follow_long_jump();
         record.unwrap_or_else(|| self.as_result(value, result))
     }
@@ -94,9 +151,14 @@ impl<'a> Lowering<'a> {
     }
 
     fn pack(&mut self, arguments: &[Argument]) -> Operand {
-        let slot = |argument: &Argument| self.unit.types.size(argument.1).unwrap_or(0).next_multiple_of(ARGUMENT_SLOT);
+        let slot = |argument: &Argument| {
+            self.unit.types.size(argument.1).unwrap_or(0).next_multiple_of(ARGUMENT_SLOT)
+        };
         let slots: Vec<u64> = arguments.iter().map(slot).collect();
-        let (size, name) = (self.out.constant(Kind::SIZE, slots.iter().sum::<u64>().into()), self.out.text("the variable arguments"));
+        let (size, name) = (
+            self.out.constant(Kind::SIZE, slots.iter().sum::<u64>().into()),
+            self.out.text("the variable arguments"),
+        );
         let (pack, mut offset) = (self.out.allocate(size, Region::Scope, false, Some(name)), 0);
         for (&(value, of_type), slot) in arguments.iter().zip(slots) {
             let address = self.out.offset(pack, offset);
@@ -108,22 +170,36 @@ impl<'a> Lowering<'a> {
 
     /// Builds the procedure that compares a pointer with the address of each function.
     pub(super) fn dispatcher(&mut self, position: usize) {
-        let ((types, result), &number) = self.dispatchers.get_index(position).expect("a dispatcher");
+        let ((types, result), &number) =
+            self.dispatchers.get_index(position).expect("a dispatcher");
         let (types, result) = (types.clone(), *result);
         self.procedure(number, |this| {
             let pointer = this.out.local(Kind::Pointer, None);
-            let record = this.unit.types.record(result).map(|_| this.out.local(Kind::Pointer, None));
-            let parameter = |&of_type: &Type| (this.out.local(this.kind(of_type).unwrap_or(Kind::Pointer), None), of_type);
+            let record =
+                this.unit.types.record(result).map(|_| this.out.local(Kind::Pointer, None));
+            let parameter = |&of_type: &Type| {
+                (this.out.local(this.kind(of_type).unwrap_or(Kind::Pointer), None), of_type)
+            };
             let arguments: Vec<Argument> = types.iter().map(parameter).collect();
             this.frame.result = this.kind(result).map(|kind| this.out.local(kind, None));
             for (function, address) in this.function_pointers.clone() {
-                let (kept, hit) = (this.out.temporaries(), this.out.compute(Operation::Equal, &[pointer, address]));
+                let (kept, hit) = (
+                    this.out.temporaries(),
+                    this.out.compute(Operation::Equal, &[pointer, address]),
+                );
                 this.when(hit, None, |this| {
                     let own = &this.unit.functions[function.0];
                     if own.body.as_ref().is_some_and(|body| body.parameters.len() < arguments.len())
-                        && !this.unit.types.signature(own.of_type).is_some_and(|signature| signature.variadic)
+                        && !this
+                            .unit
+                            .types
+                            .signature(own.of_type)
+                            .is_some_and(|signature| signature.variadic)
                     {
-                        return this.out.abort(Fault::Undefined, &format!("`{}` is called as a function of another type", own.name));
+                        return this.out.abort(
+                            Fault::Undefined,
+                            &format!("`{}` is called as a function of another type", own.name),
+                        );
                     }
                     let value = this.call_function(function, &arguments, record, result);
                     this.frame.result.into_iter().for_each(|result| this.out.copy(result, value));

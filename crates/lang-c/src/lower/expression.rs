@@ -51,7 +51,9 @@ impl<'a> Lowering<'a> {
         match &expression.form {
             Form::Assign { .. } => _ = self.assignment(expression, false),
             Form::Cast(inner) if expression.of_type == Type::VOID => self.effect(inner),
-            Form::Comma(first, second) => [first, second].into_iter().for_each(|part| self.effect(part)),
+            Form::Comma(first, second) => {
+                [first, second].into_iter().for_each(|part| self.effect(part))
+            }
             _ => _ = self.value(expression),
         }
         self.out.free(kept);
@@ -62,9 +64,16 @@ impl<'a> Lowering<'a> {
         let of_type = expression.of_type;
         match &expression.form {
             Form::Number(bits) => self.out.constant(self.kind(of_type).expect("a scalar"), *bits),
-            Form::Variable(_) | Form::Dereference(_) | Form::Member(..) | Form::Literal(..) | Form::Text(_) | Form::Function(_) => {
+            Form::Variable(_)
+            | Form::Dereference(_)
+            | Form::Member(..)
+            | Form::Literal(..)
+            | Form::Text(_)
+            | Form::Function(_) => {
                 let location = self.locate(expression);
-                let remark = matches!(location, Location::Memory(..)).then(|| self.remark(expression)).flatten();
+                let remark = matches!(location, Location::Memory(..))
+                    .then(|| self.remark(expression))
+                    .flatten();
                 self.at(expression.at);
                 self.read(location, of_type, remark)
             }
@@ -85,23 +94,35 @@ impl<'a> Lowering<'a> {
                 None => self.value(inner),
             },
             Form::Compute(operation, operands) | Form::Mirrored(operation, operands) => {
-                let mut values: Vec<Operand> = operands.iter().map(|operand| self.value(operand)).collect();
+                let mut values: Vec<Operand> =
+                    operands.iter().map(|operand| self.value(operand)).collect();
                 if let Form::Mirrored(..) = expression.form {
                     values.reverse();
                 }
                 use Operation::{Add, Divide, Multiply, Remainder, ShiftLeft, Subtract};
-                let can_overflow = matches!(operation, Add | Subtract | Multiply | Divide | Remainder | ShiftLeft);
+                let can_overflow =
+                    matches!(operation, Add | Subtract | Multiply | Divide | Remainder | ShiftLeft);
                 self.at(expression.at);
-                self.out.arithmetic(*operation, &values, can_overflow && self.out.kind(values[0]).is_signed())
+                self.out.arithmetic(
+                    *operation,
+                    &values,
+                    can_overflow && self.out.kind(values[0]).is_signed(),
+                )
             }
             Form::Advance(pointer, index, size, back) => {
                 let [pointer, index, size] = [pointer, index, size].map(|part| self.value(part));
                 let [index, size] = [index, size].map(|part| self.out.convert(part, Kind::OFFSET));
-                let size = if *back { self.out.with_constant(Operation::Multiply, size, u128::MAX) } else { size };
+                let size = if *back {
+                    self.out.with_constant(Operation::Multiply, size, u128::MAX)
+                } else {
+                    size
+                };
                 // Generated code writes small negative distances as huge unsigned ones.
                 let short = Kind::signed(self.out.code.address_kind().bits());
                 match self.out.code.constant(index).zip(self.out.code.constant(size)) {
-                    Some((index, size)) => self.out.offset(pointer, short.extend(index.wrapping_mul(size)) as u64),
+                    Some((index, size)) => {
+                        self.out.offset(pointer, short.extend(index.wrapping_mul(size)) as u64)
+                    }
                     None => self.out.compute(Operation::Advance, &[pointer, index, size]),
                 }
             }
@@ -109,9 +130,13 @@ impl<'a> Lowering<'a> {
                 let truth = self.value(inner);
                 self.out.with_constant(Operation::Xor, truth, 1)
             }
-            Form::Logical(..) => self.either(expression, of_type, |this, truth| this.out.constant(Kind::BOOL, truth.into())),
+            Form::Logical(..) => self.either(expression, of_type, |this, truth| {
+                this.out.constant(Kind::BOOL, truth.into())
+            }),
             Form::Conditional(condition, then, otherwise) => {
-                self.either(condition, of_type, |this, truth| this.value(if truth { then } else { otherwise }))
+                self.either(condition, of_type, |this, truth| {
+                    this.value(if truth { then } else { otherwise })
+                })
             }
             Form::Comma(first, second) => {
                 self.effect(first);
@@ -119,7 +144,9 @@ impl<'a> Lowering<'a> {
             }
             Form::Assign { .. } => self.assignment(expression, true),
             Form::Current => *self.frame.current.last().expect("inside an assignment"),
-            Form::Call { callee, arguments, result } => self.call(expression, callee, arguments, *result),
+            Form::Call { callee, arguments, result } => {
+                self.call(expression, callee, arguments, *result)
+            }
             Form::Rest => self.frame.rest.unwrap_or_else(|| {
                 self.at(expression.at);
                 self.unmodelled("`va_start` in a function without variable arguments");
@@ -129,7 +156,10 @@ impl<'a> Lowering<'a> {
                 let outer = self.frame.scope;
                 self.move_to(Some(*scope));
                 self.statements(statements);
-                let value = last.as_ref().map(|last| self.value(last)).unwrap_or_else(|| self.nothing(of_type));
+                let value = last
+                    .as_ref()
+                    .map(|last| self.value(last))
+                    .unwrap_or_else(|| self.nothing(of_type));
                 let value = self.out.keep(value);
                 self.move_to(outer);
                 value
@@ -143,8 +173,16 @@ impl<'a> Lowering<'a> {
     }
 
     /// The value that `branch` makes for the truth of `condition`.
-    fn either(&mut self, condition: &'a Expression, of_type: Type, mut branch: impl FnMut(&mut Self, bool) -> Operand) -> Operand {
-        let (result, [yes, no, end]) = (self.out.temporary(self.kind(of_type).unwrap_or(Kind::Pointer)), [(); 3].map(|()| self.out.label()));
+    fn either(
+        &mut self,
+        condition: &'a Expression,
+        of_type: Type,
+        mut branch: impl FnMut(&mut Self, bool) -> Operand,
+    ) -> Operand {
+        let (result, [yes, no, end]) = (
+            self.out.temporary(self.kind(of_type).unwrap_or(Kind::Pointer)),
+            [(); 3].map(|()| self.out.label()),
+        );
         self.test(condition, yes, no);
         for (label, truth) in [(yes, true), (no, false)] {
             let kept = self.out.temporaries();
@@ -161,9 +199,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn assignment(&mut self, expression: &'a Expression, is_used: bool) -> Operand {
-        let Form::Assign { target, value, reads, gives_old } = &expression.form else { unreachable!("an assignment") };
+        let Form::Assign { target, value, reads, gives_old } = &expression.form else {
+            unreachable!("an assignment")
+        };
         let (of_type, location) = (target.of_type, self.locate(target));
-        let remark = matches!(location, Location::Memory(..)).then(|| self.remark(target)).flatten();
+        let remark =
+            matches!(location, Location::Memory(..)).then(|| self.remark(target)).flatten();
         if let Shape::Array(..) | Shape::Function(_) = self.unit.types.shape(of_type) {
             self.unmodelled("an assignment to an array");
         }
@@ -175,7 +216,9 @@ impl<'a> Lowering<'a> {
         self.frame.current.pop();
         self.at(target.at);
         match location {
-            Location::Register(register) if !is_used && new != old => self.out.assign(register, new),
+            Location::Register(register) if !is_used && new != old => {
+                self.out.assign(register, new)
+            }
             _ => self.write(location, of_type, new, remark),
         }
         match location {
@@ -192,14 +235,26 @@ impl<'a> Lowering<'a> {
     }
 
     /// `shown` is what the source has for `expression`.
-    fn test_as(&mut self, expression: &'a Expression, shown: &'a Expression, yes: Label, no: Label) {
+    fn test_as(
+        &mut self,
+        expression: &'a Expression,
+        shown: &'a Expression,
+        yes: Label,
+        no: Label,
+    ) {
         match &expression.form {
             Form::Cast(inner) if inner.of_type == Type::BOOL => self.test_as(inner, shown, yes, no),
-            Form::Cast(inner) if expression.of_type == Type::BOOL && is_truth(inner) => self.test_as(inner, shown, yes, no),
+            Form::Cast(inner) if expression.of_type == Type::BOOL && is_truth(inner) => {
+                self.test_as(inner, shown, yes, no)
+            }
             Form::Not(inner) => self.test(inner, no, yes),
             Form::Logical(both, left, right) => {
                 let second = self.out.label();
-                if *both { self.test(left, second, no) } else { self.test(left, yes, second) }
+                if *both {
+                    self.test(left, second, no)
+                } else {
+                    self.test(left, yes, second)
+                }
                 self.out.bind(second);
                 self.test(right, yes, no);
             }

@@ -16,13 +16,23 @@ fn gives_input(name: &str) -> bool {
 impl Lowering<'_> {
     /// See [`crate::Program::hooks`].
     pub(super) fn hooks(&self) -> Vec<(String, &'static str)> {
-        let is_open = |function: &&Function| function.is_mentioned && function.body.as_ref().is_none_or(|body| body.in_library);
+        let is_open = |function: &&Function| {
+            function.is_mentioned && function.body.as_ref().is_none_or(|body| body.in_library)
+        };
         let is_hook = |name: &str| {
-            gives_input(name) || name == self.settings.error_function || name.starts_with("__VERIFIER_") || name.starts_with("__CPROVER_")
+            gives_input(name)
+                || name == self.settings.error_function
+                || name.starts_with("__VERIFIER_")
+                || name.starts_with("__CPROVER_")
                 || matches!(name, "rand" | "random" | "getchar" | "assert")
         };
-        let open = self.unit.functions.iter().filter(is_open).filter(|function| is_hook(&function.name));
-        let result = |function: &Function| self.unit.types.spelling(self.unit.types.signature(function.of_type).expect("a function").result);
+        let open =
+            self.unit.functions.iter().filter(is_open).filter(|function| is_hook(&function.name));
+        let result = |function: &Function| {
+            self.unit
+                .types
+                .spelling(self.unit.types.signature(function.of_type).expect("a function").result)
+        };
         open.map(|function| (function.name.clone(), result(function))).collect()
     }
 
@@ -33,7 +43,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn assume_between(&mut self, value: Operand, least: i32, greatest: i32) {
-        let [least, greatest] = [least, greatest].map(|bound| self.out.constant(self.out.kind(value), bound as u128));
+        let [least, greatest] =
+            [least, greatest].map(|bound| self.out.constant(self.out.kind(value), bound as u128));
         for sides in [[least, value], [value, greatest]] {
             let holds = self.out.compute(Operation::LessEqual, &sides);
             self.assume(holds);
@@ -65,13 +76,27 @@ impl Lowering<'_> {
     }
 
     /// What a call of a function without a body does, and its value if it has one.
-    pub(super) fn intrinsic(&mut self, function: &Function, arguments: &[Argument], result: Type) -> Option<Operand> {
-        let (name, values): (&str, Vec<Operand>) = (&function.name, arguments.iter().map(|argument| argument.0).collect());
-        let kinds: Vec<Option<Kind>> = arguments.iter().map(|argument| self.kind(argument.1)).collect();
+    pub(super) fn intrinsic(
+        &mut self,
+        function: &Function,
+        arguments: &[Argument],
+        result: Type,
+    ) -> Option<Operand> {
+        let (name, values): (&str, Vec<Operand>) =
+            (&function.name, arguments.iter().map(|argument| argument.0).collect());
+        let kinds: Vec<Option<Kind>> =
+            arguments.iter().map(|argument| self.kind(argument.1)).collect();
         let stop = |this: &mut Self, ending| this.out.emit(Instruction::Stop(ending));
         match (name, &values[..]) {
-            _ if kinds.contains(&None) => self.unmodelled(&format!("the function `{name}`, which no file defines")),
-            (_, []) if gives_input(name) && let Some(kind) = self.input_kind(name).or(self.kind(result)) => return Some(self.input(name, kind)),
+            _ if kinds.contains(&None) => {
+                self.unmodelled(&format!("the function `{name}`, which no file defines"))
+            }
+            (_, [])
+                if gives_input(name)
+                    && let Some(kind) = self.input_kind(name).or(self.kind(result)) =>
+            {
+                return Some(self.input(name, kind));
+            }
             ("rand" | "random" | "getchar", []) => {
                 let value = self.input(name, Kind::signed(32));
                 let (least, greatest) = if name == "getchar" { (-1, 255) } else { (0, i32::MAX) };
@@ -82,14 +107,25 @@ impl Lowering<'_> {
             _ if name == self.settings.error_function => stop(self, Ending::Abort),
             ("abort" | "__builtin_trap", []) => stop(self, Ending::Abort),
             ("exit" | "_exit" | "_Exit" | "quick_exit", [_]) => stop(self, Ending::Exit),
-            ("__assert_fail" | "__assert" | "__assert_perror_fail" | "__VERIFIER_error" | "reach_error", _) => self.out.abort(Fault::Assertion, "the assertion fails"),
-            ("__builtin_unreachable", []) => self.out.abort(Fault::Undefined, "`__builtin_unreachable` is reached"),
+            (
+                "__assert_fail"
+                | "__assert"
+                | "__assert_perror_fail"
+                | "__VERIFIER_error"
+                | "reach_error",
+                _,
+            ) => self.out.abort(Fault::Assertion, "the assertion fails"),
+            ("__builtin_unreachable", []) => {
+                self.out.abort(Fault::Undefined, "`__builtin_unreachable` is reached")
+            }
             ("malloc" | "__quod_zeroed" | "alloca", &[size]) => {
                 let size = self.out.convert(size, self.out.code.address_kind());
                 let region = if name == "alloca" { Region::Frame } else { Region::Heap };
                 return Some(self.out.allocate(size, region, name == "__quod_zeroed", None));
             }
-            ("__quod_permanent", &[size]) => return Some(self.out.allocate(size, Region::Static, false, None)),
+            ("__quod_permanent", &[size]) => {
+                return Some(self.out.allocate(size, Region::Static, false, None));
+            }
             ("free", &[address]) => {
                 let address = self.out.convert(address, Kind::Pointer);
                 self.out.emit(Instruction::Release { address, region: Region::Heap });
@@ -99,15 +135,30 @@ impl Lowering<'_> {
                 self.out.emit(Instruction::Measure { target, address });
                 return Some(target);
             }
-            ("__quod_known", &[value]) => return Some(self.out.compute(Operation::IsKnown, &[value])),
-            ("__quod_move", &[to, from, size]) => self.out.emit(Instruction::Move { to, from, size }),
-            ("__quod_fill", &[to, byte, size]) => self.out.emit(Instruction::Fill { to, byte, size }),
+            ("__quod_known", &[value]) => {
+                return Some(self.out.compute(Operation::IsKnown, &[value]));
+            }
+            ("__quod_move", &[to, from, size]) => {
+                self.out.emit(Instruction::Move { to, from, size })
+            }
+            ("__quod_fill", &[to, byte, size]) => {
+                self.out.emit(Instruction::Fill { to, byte, size })
+            }
             ("__quod_jump", &[mark, value]) => match self.long_jump {
-                Some((target, given)) => [(target, mark), (given, value)].into_iter().for_each(|(to, from)| self.out.copy(to, from)),
+                Some((target, given)) => [(target, mark), (given, value)]
+                    .into_iter()
+                    .for_each(|(to, from)| self.out.copy(to, from)),
                 None => self.out.abort(Fault::Undefined, "`longjmp` has found no running `setjmp`"),
             },
-            (_, &[first, ..]) if matches!(kinds[0], Some(Kind::Float(_))) && kinds.iter().all(|&kind| kind == kinds[0])
-                && let Some(value) = [name, &name[..name.trim_end_matches(['f', 'l']).len().max(name.len() - 1)]].into_iter().find_map(|name| self.on_floats(name, first, &values)) =>
+            (_, &[first, ..])
+                if matches!(kinds[0], Some(Kind::Float(_)))
+                    && kinds.iter().all(|&kind| kind == kinds[0])
+                    && let Some(value) = [
+                        name,
+                        &name[..name.trim_end_matches(['f', 'l']).len().max(name.len() - 1)],
+                    ]
+                    .into_iter()
+                    .find_map(|name| self.on_floats(name, first, &values)) =>
             {
                 return Some(value);
             }
@@ -118,14 +169,17 @@ impl Lowering<'_> {
 
     fn on_floats(&mut self, name: &str, first: Operand, values: &[Operand]) -> Option<Operand> {
         let kind = self.out.kind(first);
-        let (bits, sign) = (Operation::Reinterpret(Kind::unsigned(kind.bits())), 1 << (kind.bits() - 1));
+        let (bits, sign) =
+            (Operation::Reinterpret(Kind::unsigned(kind.bits())), 1 << (kind.bits() - 1));
         let mut masked = |value: Operand, mask: u128| {
             let value = self.out.compute(bits, &[value]);
             self.out.with_constant(Operation::And, value, mask)
         };
         let (operation, operands) = match (name, values) {
             ("fabs", [_]) => (Operation::Reinterpret(kind), vec![masked(first, !sign)]),
-            ("__quod_signbit", [_]) => (Operation::NotEqual, vec![masked(first, sign), masked(first, 0)]),
+            ("__quod_signbit", [_]) => {
+                (Operation::NotEqual, vec![masked(first, sign), masked(first, 0)])
+            }
             ("copysign", &[_, second]) => {
                 let parts = [masked(first, !sign), masked(second, sign)];
                 (Operation::Reinterpret(kind), vec![self.out.compute(Operation::Or, &parts)])

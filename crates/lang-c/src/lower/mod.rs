@@ -12,7 +12,7 @@ use crate::syntax::{Body, FunctionId, LabelId, ScopeId, Unit, VariableId};
 use crate::types::Type;
 use crate::{Program, Settings};
 use quod_base::{Map, OrderedMap};
-use quod_code::{Ending, Fault, Instruction, Kind, Operand, Origin, Place};
+use quod_code::{Ending, Fault, Instruction, Kind, Operand, Origin};
 use quod_lower::{Builder, Label};
 use storage::Location;
 
@@ -56,11 +56,20 @@ struct Lowering<'a> {
     long_jump: Option<(Operand, Operand)>,
 }
 
-pub(crate) fn lower(unit: &Unit, tokens: &Tokens<'_>, settings: &Settings) -> Result<Program, String> {
+pub(crate) fn lower(
+    unit: &Unit,
+    tokens: &Tokens<'_>,
+    settings: &Settings,
+) -> Result<Program, String> {
     let mut out = Builder::new(unit.types.pointer_size);
     let (start, entered) = (out.declare("the start", true), out.declare("the start", true));
-    let jumps = unit.functions.iter().flat_map(|function| &function.body).any(|body| !body.resumptions.is_empty());
-    let long_jump = jumps.then(|| (out.global(Kind::Pointer, None), out.global(Kind::signed(32), None)));
+    let jumps = unit
+        .functions
+        .iter()
+        .flat_map(|function| &function.body)
+        .any(|body| !body.resumptions.is_empty());
+    let long_jump =
+        jumps.then(|| (out.global(Kind::Pointer, None), out.global(Kind::signed(32), None)));
     let mut lowering = Lowering {
         unit,
         tokens,
@@ -80,7 +89,9 @@ pub(crate) fn lower(unit: &Unit, tokens: &Tokens<'_>, settings: &Settings) -> Re
     lowering.out.finish(entered, 0);
     // A dispatcher may add library functions, and those may call through pointers.
     let mut built = None;
-    while built != Some((lowering.dispatchers.len(), lowering.function_pointers.len())) || !lowering.owed.is_empty() {
+    while built != Some((lowering.dispatchers.len(), lowering.function_pointers.len()))
+        || !lowering.owed.is_empty()
+    {
         while let Some((procedure, owed)) = lowering.owed.pop() {
             match owed {
                 Owed::Function(function) => lowering.function(procedure, function),
@@ -91,7 +102,11 @@ pub(crate) fn lower(unit: &Unit, tokens: &Tokens<'_>, settings: &Settings) -> Re
         (0..lowering.dispatchers.len()).for_each(|position| lowering.dispatcher(position));
     }
     let (hooks, mut out) = (lowering.hooks(), lowering.out);
-    lowering.initializers.iter().chain([&entered]).for_each(|&procedure| _ = out.call(procedure, &[], None));
+    lowering
+        .initializers
+        .iter()
+        .chain([&entered])
+        .for_each(|&procedure| _ = out.call(procedure, &[], None));
     out.finish(start, 0);
     out.code.files = tokens.files.clone();
     Ok(Program { code: out.code, hooks })
@@ -107,7 +122,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn named(&self, name: &str) -> Option<FunctionId> {
-        self.unit.functions.iter().position(|function| function.name == name && function.body.is_some()).map(FunctionId)
+        self.unit
+            .functions
+            .iter()
+            .position(|function| function.name == name && function.body.is_some())
+            .map(FunctionId)
     }
 
     /// Ends the run here, for want of a model of `what`.
@@ -117,13 +136,17 @@ impl<'a> Lowering<'a> {
 
     fn enter_program(&mut self) -> Result<(), String> {
         let (unit, name) = (self.unit, &self.settings.entry);
-        let entry = self.named(name).ok_or_else(|| format!("there is no function `{name}`; name the one to start in with --entry"))?;
+        let entry = self.named(name).ok_or_else(|| {
+            format!("there is no function `{name}`; name the one to start in with --entry")
+        })?;
         let body = unit.functions[entry.0].body.as_ref().expect("a body");
         self.at(body.end);
         if unit.functions.iter().any(|function| function.is_destructor && function.body.is_some()) {
             self.unmodelled("the attribute `destructor`");
         }
-        for constructor in (0..unit.functions.len()).filter(|&number| unit.functions[number].is_constructor) {
+        for constructor in
+            (0..unit.functions.len()).filter(|&number| unit.functions[number].is_constructor)
+        {
             self.call_function(FunctionId(constructor), &[], None, Type::VOID);
         }
         let mut arguments: Vec<(Operand, Type)> = Vec::new();
@@ -132,11 +155,20 @@ impl<'a> Lowering<'a> {
             self.at(variable.at);
             let value = match self.kind(variable.of_type) {
                 Some(Kind::Pointer) if !variable.is_used => self.out.constant(Kind::Pointer, 0),
-                Some(Kind::Pointer) if name == "main" && position == 1 => self.call_library("__quod_arguments", &arguments, Type::VOID_POINTER),
-                Some(Kind::Pointer) | None => {
-                    return Err(format!("`{name}` takes `{}`, which is no number; start in a function that makes it and calls `{name}`", variable.name));
+                Some(Kind::Pointer) if name == "main" && position == 1 => {
+                    self.call_library("__quod_arguments", &arguments, Type::VOID_POINTER)
                 }
-                Some(kind) if name == "main" && !variable.is_used && body.parameters.iter().all(|other| !unit.variables[other.0].is_used) => {
+                Some(Kind::Pointer) | None => {
+                    return Err(format!(
+                        "`{name}` takes `{}`, which is no number; start in a function that makes it and calls `{name}`",
+                        variable.name
+                    ));
+                }
+                Some(kind)
+                    if name == "main"
+                        && !variable.is_used
+                        && body.parameters.iter().all(|other| !unit.variables[other.0].is_used) =>
+                {
                     self.out.constant(kind, 1)
                 }
                 Some(kind) => {
@@ -168,7 +200,10 @@ impl<'a> Lowering<'a> {
 
     fn function(&mut self, number: u32, function: FunctionId) {
         let (unit, own) = (self.unit, &self.unit.functions[function.0]);
-        let (body, signature) = (own.body.as_ref().expect("a body"), unit.types.signature(own.of_type).expect("a function"));
+        let (body, signature) = (
+            own.body.as_ref().expect("a body"),
+            unit.types.signature(own.of_type).expect("a function"),
+        );
         self.procedure(number, |this| {
             let (returns_record, mut count) = (unit.types.record(signature.result).is_some(), 0);
             let mut parameter = |this: &mut Self, kind, name| {
@@ -178,15 +213,23 @@ impl<'a> Lowering<'a> {
             this.frame.result = returns_record.then(|| parameter(this, Kind::Pointer, None));
             let mut given = Vec::new();
             for &variable in &body.parameters {
-                let (own, in_register) = (&unit.variables[variable.0], this.is_in_register(variable));
-                let register = parameter(this, this.kind(own.of_type).unwrap_or(Kind::Pointer), in_register.then_some(own.name.as_str()));
+                let (own, in_register) =
+                    (&unit.variables[variable.0], this.is_in_register(variable));
+                let register = parameter(
+                    this,
+                    this.kind(own.of_type).unwrap_or(Kind::Pointer),
+                    in_register.then_some(own.name.as_str()),
+                );
                 match in_register {
                     true => _ = this.locations.insert(variable, Location::Register(register)),
                     false => given.extend(own.is_used.then_some((variable, register))),
                 }
             }
             this.frame.rest = signature.variadic.then(|| parameter(this, Kind::Pointer, None));
-            this.frame.result = this.frame.result.or_else(|| Some(this.out.local(this.kind(signature.result)?, None)));
+            this.frame.result = this
+                .frame
+                .result
+                .or_else(|| Some(this.out.local(this.kind(signature.result)?, None)));
             this.frame.body = Some(body);
             this.at(body.parameters.first().map_or(body.end, |first| unit.variables[first.0].at));
             this.move_to(Some(body.scope));
@@ -196,7 +239,9 @@ impl<'a> Lowering<'a> {
             }
             this.statements(&body.statements);
             this.at(body.end);
-            if own.name == "main" && let Some(result) = this.frame.result {
+            if own.name == "main"
+                && let Some(result) = this.frame.result
+            {
                 let zero = this.out.constant(this.out.kind(result), 0);
                 this.out.copy(result, zero);
             } else if !returns_record {
@@ -219,7 +264,9 @@ impl<'a> Lowering<'a> {
             this.at(own.at);
             match (&own.initializer, this.location(variable)) {
                 (Some(parts), location) => this.set_parts(location, parts),
-                (None, Location::Register(target)) => this.out.emit(Instruction::Havoc { target, origin: Origin::Indeterminate }),
+                (None, Location::Register(target)) => {
+                    this.out.emit(Instruction::Havoc { target, origin: Origin::Indeterminate })
+                }
                 (None, _) => {}
             }
             0
@@ -228,7 +275,7 @@ impl<'a> Lowering<'a> {
 
     /// Adds instructions that a story of the run leaves out.
     fn silently(&mut self, add: impl FnOnce(&mut Self)) {
-        let place = std::mem::replace(&mut self.out.place, Place::default());
+        let place = std::mem::take(&mut self.out.place);
         add(self);
         self.out.place = place;
     }

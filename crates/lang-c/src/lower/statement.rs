@@ -31,8 +31,14 @@ impl<'a> Lowering<'a> {
     }
 
     /// Adds what `then` adds, to be executed if `condition` is true.
-    pub(super) fn when(&mut self, condition: Operand, remark: Option<&str>, then: impl FnOnce(&mut Self)) {
-        let (yes, no, remark) = (self.out.label(), self.out.label(), remark.map(|remark| self.out.text(remark)));
+    pub(super) fn when(
+        &mut self,
+        condition: Operand,
+        remark: Option<&str>,
+        then: impl FnOnce(&mut Self),
+    ) {
+        let (yes, no, remark) =
+            (self.out.label(), self.out.label(), remark.map(|remark| self.out.text(remark)));
         self.out.branch(condition, yes, no, remark);
         self.out.bind(yes);
         then(self);
@@ -42,7 +48,9 @@ impl<'a> Lowering<'a> {
     fn statement(&mut self, statement: &'a Statement) {
         match statement {
             Statement::Expression(expression) => self.effect(expression),
-            Statement::Declare(variable, size, initializer) => self.declare(*variable, size.as_ref(), initializer.as_ref()),
+            Statement::Declare(variable, size, initializer) => {
+                self.declare(*variable, size.as_ref(), initializer.as_ref())
+            }
             Statement::Block(scope, statements) => {
                 let outer = self.frame.scope;
                 self.move_to(Some(*scope));
@@ -70,8 +78,12 @@ impl<'a> Lowering<'a> {
                 let given = value.as_ref().map(|value| (self.value(value), value.of_type));
                 self.at(*at);
                 match (given, self.frame.result) {
-                    (Some((value, of_type)), Some(result)) if self.kind(of_type).is_some() => self.out.assign(result, value),
-                    (Some((value, of_type)), Some(result)) => self.write(Location::Memory(result, None), of_type, value, None),
+                    (Some((value, of_type)), Some(result)) if self.kind(of_type).is_some() => {
+                        self.out.assign(result, value)
+                    }
+                    (Some((value, of_type)), Some(result)) => {
+                        self.write(Location::Memory(result, None), of_type, value, None)
+                    }
                     _ => self.leave_result_open(),
                 }
                 self.go_to(None);
@@ -79,7 +91,12 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn declare(&mut self, variable: VariableId, size: Option<&'a Expression>, initializer: Option<&'a Initializer>) {
+    fn declare(
+        &mut self,
+        variable: VariableId,
+        size: Option<&'a Expression>,
+        initializer: Option<&'a Initializer>,
+    ) {
         let own = &self.unit.variables[variable.0];
         self.at(own.at);
         if !own.is_used {
@@ -92,24 +109,40 @@ impl<'a> Lowering<'a> {
                 self.allocate(variable, size);
             }
             (_, _, Some(parts)) => self.initialize(variable, parts),
-            (Location::Register(target), ..) => self.out.emit(Instruction::Havoc { target, origin: Origin::Indeterminate }),
+            (Location::Register(target), ..) => {
+                self.out.emit(Instruction::Havoc { target, origin: Origin::Indeterminate })
+            }
             (Location::Memory(..), ..) => {}
         }
     }
 
-    fn switch(&mut self, control: &'a Expression, cases: &[(u128, u128, LabelId)], default: LabelId) {
+    fn switch(
+        &mut self,
+        control: &'a Expression,
+        cases: &[(u128, u128, LabelId)],
+        default: LabelId,
+    ) {
         let (value, text) = (self.value(control), self.tokens.quote(control.span));
         let kind = self.out.kind(value);
         self.at(control.span.0);
-        for &(low, high, label) in cases.iter().filter(|case| kind.extend(case.0) <= kind.extend(case.1)) {
+        for &(low, high, label) in
+            cases.iter().filter(|case| kind.extend(case.0) <= kind.extend(case.1))
+        {
             let kept = self.out.temporaries();
             let (hit, remark) = if low == high {
-                (self.out.with_constant(Operation::Equal, value, low), format!("{text} == {}", kind.extend(low)))
+                (
+                    self.out.with_constant(Operation::Equal, value, low),
+                    format!("{text} == {}", kind.extend(low)),
+                )
             } else {
                 let unsigned = self.out.convert(value, Kind::unsigned(kind.bits()));
                 let distance = self.out.with_constant(Operation::Subtract, unsigned, low);
-                let remark = format!("{} <= {text} && {text} <= {}", kind.extend(low), kind.extend(high));
-                (self.out.with_constant(Operation::LessEqual, distance, high.wrapping_sub(low)), remark)
+                let remark =
+                    format!("{} <= {text} && {text} <= {}", kind.extend(low), kind.extend(high));
+                (
+                    self.out.with_constant(Operation::LessEqual, distance, high.wrapping_sub(low)),
+                    remark,
+                )
             };
             self.when(hit, Some(&remark), |this| this.go_to(Some(label)));
             self.out.free(kept);
@@ -122,11 +155,18 @@ impl<'a> Lowering<'a> {
         let Some((target, value)) = self.long_jump else { return };
         let jumping = self.out.convert(target, Kind::BOOL);
         self.when(jumping, None, |this| {
-            for &(label, mark, result) in this.frame.body.into_iter().flat_map(|body| &body.resumptions) {
-                let (Location::Memory(mark, _), Location::Register(result)) = (this.location(mark), this.location(result)) else {
+            for &(label, mark, result) in
+                this.frame.body.into_iter().flat_map(|body| &body.resumptions)
+            {
+                let (Location::Memory(mark, _), Location::Register(result)) =
+                    (this.location(mark), this.location(result))
+                else {
                     unreachable!("only the mark has an address")
                 };
-                let (hit, null) = (this.out.compute(Operation::Equal, &[target, mark]), this.out.constant(Kind::Pointer, 0));
+                let (hit, null) = (
+                    this.out.compute(Operation::Equal, &[target, mark]),
+                    this.out.constant(Kind::Pointer, 0),
+                );
                 this.when(hit, None, |this| {
                     this.out.copy(target, null);
                     this.out.copy(result, value);

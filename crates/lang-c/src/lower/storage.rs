@@ -35,15 +35,32 @@ impl<'a> Lowering<'a> {
             (None, false) => Location::Memory(self.out.local(Kind::Pointer, None), None),
             (None, true) => {
                 // A flexible array member is as long as its initializer.
-                let ends = own.initializer.iter().flatten().map(|(part, value)| match &value.form {
-                    Form::Text(bytes) => part.offset + bytes.len() as u64,
-                    _ => part.offset + types.size(part.of_type).filter(|_| part.bits.is_none()).unwrap_or(0),
-                });
+                let ends =
+                    own.initializer.iter().flatten().map(|(part, value)| match &value.form {
+                        Form::Text(bytes) => part.offset + bytes.len() as u64,
+                        _ => {
+                            part.offset
+                                + types
+                                    .size(part.of_type)
+                                    .filter(|_| part.bits.is_none())
+                                    .unwrap_or(0)
+                        }
+                    });
                 let declared = match types.shape(own.of_type) {
-                    &Shape::Array(element, Length::Unknown) if own.is_defined => types.size(element),
+                    &Shape::Array(element, Length::Unknown) if own.is_defined => {
+                        types.size(element)
+                    }
                     _ => types.size(own.of_type),
                 };
-                Location::Memory(self.out.object(&own.name, ends.chain(declared).max().unwrap_or(0), own.is_defined, None), None)
+                Location::Memory(
+                    self.out.object(
+                        &own.name,
+                        ends.chain(declared).max().unwrap_or(0),
+                        own.is_defined,
+                        None,
+                    ),
+                    None,
+                )
             }
         };
         if own.is_static && (own.initializer.is_some() || !own.is_defined) {
@@ -56,7 +73,8 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn literal(&mut self, bytes: &'a [u8]) -> Operand {
-        let object = || self.out.object("a string literal", bytes.len() as u64, true, Some(bytes.to_vec()));
+        let object =
+            || self.out.object("a string literal", bytes.len() as u64, true, Some(bytes.to_vec()));
         *self.literals.entry(bytes).or_insert_with(object)
     }
 
@@ -75,14 +93,27 @@ impl<'a> Lowering<'a> {
             current => (self.chain(current), self.chain(target)),
         };
         while !left.is_empty() && left.last() == entered.last() {
-            (left.pop(), entered.pop());
+            left.pop();
+            entered.pop();
         }
-        let used = |scope: &ScopeId| unit.scopes[scope.0].variables.iter().copied().filter(|variable| unit.variables[variable.0].is_used);
+        let used = |scope: &ScopeId| {
+            unit.scopes[scope.0]
+                .variables
+                .iter()
+                .copied()
+                .filter(|variable| unit.variables[variable.0].is_used)
+        };
         for variable in left.iter().flat_map(used) {
             match self.location(variable) {
-                Location::Memory(address, _) => self.out.emit(Instruction::Release { address, region: Region::Scope }),
+                Location::Memory(address, _) => {
+                    self.out.emit(Instruction::Release { address, region: Region::Scope })
+                }
                 // It no longer keeps an object from being lost.
-                Location::Register(register) if target.is_some() && self.out.kind(register) == Kind::Pointer => self.clear(register),
+                Location::Register(register)
+                    if target.is_some() && self.out.kind(register) == Kind::Pointer =>
+                {
+                    self.clear(register)
+                }
                 Location::Register(_) => {}
             }
         }
@@ -94,7 +125,9 @@ impl<'a> Lowering<'a> {
                     self.allocate(variable, size);
                 }
                 (Location::Memory(address, _), None) => self.clear(address),
-                (Location::Register(target), _) if own.is_skippable => self.out.emit(Instruction::Havoc { target, origin: Origin::Indeterminate }),
+                (Location::Register(target), _) if own.is_skippable => {
+                    self.out.emit(Instruction::Havoc { target, origin: Origin::Indeterminate })
+                }
                 (Location::Register(_), _) => {}
             }
         }
@@ -108,7 +141,9 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn allocate(&mut self, variable: VariableId, size: Operand) {
-        let Location::Memory(address, _) = self.location(variable) else { unreachable!("a variable in memory") };
+        let Location::Memory(address, _) = self.location(variable) else {
+            unreachable!("a variable in memory")
+        };
         let (own, place) = (&self.unit.variables[variable.0], self.out.place);
         let name = (!own.name.is_empty()).then(|| self.out.text(&own.name));
         self.at(own.at);
@@ -142,7 +177,8 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn initialize(&mut self, variable: VariableId, parts: &'a Initializer) {
-        let (location, of_type) = (self.location(variable), self.unit.variables[variable.0].of_type);
+        let (location, of_type) =
+            (self.location(variable), self.unit.variables[variable.0].of_type);
         let is_whole = matches!(&parts[..], [(only, value)] if only.of_type == of_type && !matches!(value.form, Form::Text(_)));
         match location {
             _ if is_whole => {}
@@ -151,7 +187,10 @@ impl<'a> Lowering<'a> {
                 self.out.copy(register, zero);
             }
             Location::Memory(to, _) => {
-                let size = self.out.constant(Kind::SIZE, self.unit.types.size(of_type).expect("a fixed size").into());
+                let size = self.out.constant(
+                    Kind::SIZE,
+                    self.unit.types.size(of_type).expect("a fixed size").into(),
+                );
                 let byte = self.out.constant(Kind::BYTE, 0);
                 self.out.emit(Instruction::Fill { to, byte, size });
             }
@@ -160,17 +199,28 @@ impl<'a> Lowering<'a> {
     }
 
     /// The value at `location`. That of a record or an array is its address.
-    pub(super) fn read(&mut self, location: Location, of_type: Type, remark: Option<Text>) -> Operand {
+    pub(super) fn read(
+        &mut self,
+        location: Location,
+        of_type: Type,
+        remark: Option<Text>,
+    ) -> Operand {
         let (address, bits, kind) = match (location, self.kind(of_type)) {
-            (Location::Register(operand), _) | (Location::Memory(operand, _), None) => return operand,
+            (Location::Register(operand), _) | (Location::Memory(operand, _), None) => {
+                return operand;
+            }
             (Location::Memory(address, bits), Some(kind)) => (address, bits, kind),
         };
         let out = &mut self.out;
         match (bits, kind) {
             (Some(Bits { shift, width }), _) => {
-                let unit = out.load(Kind::unsigned((shift + width).next_multiple_of(8)), address, remark);
+                let unit =
+                    out.load(Kind::unsigned((shift + width).next_multiple_of(8)), address, remark);
                 let shifted = out.with_constant(Operation::ShiftRight, unit, shift.into());
-                let field = out.compute(Operation::Convert(Kind::Int { bits: width as u8, signed: kind.is_signed() }), &[shifted]);
+                let field = out.compute(
+                    Operation::Convert(Kind::Int { bits: width as u8, signed: kind.is_signed() }),
+                    &[shifted],
+                );
                 out.convert(field, kind)
             }
             (None, Kind::BOOL) => {
@@ -179,7 +229,10 @@ impl<'a> Lowering<'a> {
             }
             (None, Kind::Float(format)) if format.width() == 79 => {
                 let stored = out.load(EXTENDED, address, remark);
-                let (high, low) = (out.with_constant(Operation::ShiftRight, stored, 64), out.with_constant(Operation::And, stored, (1 << 63) - 1));
+                let (high, low) = (
+                    out.with_constant(Operation::ShiftRight, stored, 64),
+                    out.with_constant(Operation::And, stored, (1 << 63) - 1),
+                );
                 let high = out.with_constant(Operation::ShiftLeft, high, 63);
                 let packed = out.compute(Operation::Or, &[high, low]);
                 let packed = out.convert(packed, Kind::unsigned(79));
@@ -192,11 +245,20 @@ impl<'a> Lowering<'a> {
     /// What a bit-field keeps of `value`.
     pub(super) fn truncated(&mut self, value: Operand, bits: Bits) -> Operand {
         let kind = self.out.kind(value);
-        let field = self.out.compute(Operation::Convert(Kind::Int { bits: bits.width as u8, signed: kind.is_signed() }), &[value]);
+        let field = self.out.compute(
+            Operation::Convert(Kind::Int { bits: bits.width as u8, signed: kind.is_signed() }),
+            &[value],
+        );
         self.out.convert(field, kind)
     }
 
-    pub(super) fn write(&mut self, location: Location, of_type: Type, value: Operand, remark: Option<Text>) {
+    pub(super) fn write(
+        &mut self,
+        location: Location,
+        of_type: Type,
+        value: Operand,
+        remark: Option<Text>,
+    ) {
         let (address, bits, kind) = match (location, self.kind(of_type)) {
             (Location::Register(register), _) => return self.out.copy(register, value),
             (Location::Memory(to, _), None) => return self.copy_record(to, value, of_type),
@@ -205,10 +267,16 @@ impl<'a> Lowering<'a> {
         let out = &mut self.out;
         let stored = match (bits, kind) {
             (Some(Bits { shift, width }), _) => {
-                let (unit, mask) = (Kind::unsigned((shift + width).next_multiple_of(8)), Kind::unsigned(width).mask() << shift);
+                let (unit, mask) = (
+                    Kind::unsigned((shift + width).next_multiple_of(8)),
+                    Kind::unsigned(width).mask() << shift,
+                );
                 let (old, new) = (out.load(unit, address, remark), out.convert(value, unit));
                 let new = out.with_constant(Operation::ShiftLeft, new, shift.into());
-                let parts = [out.with_constant(Operation::And, old, !mask), out.with_constant(Operation::And, new, mask)];
+                let parts = [
+                    out.with_constant(Operation::And, old, !mask),
+                    out.with_constant(Operation::And, new, mask),
+                ];
                 let merged = out.compute(Operation::Or, &parts);
                 return out.store(address, merged, None);
             }
@@ -216,12 +284,21 @@ impl<'a> Lowering<'a> {
             (None, Kind::Float(format)) if format.width() == 79 => {
                 let packed = out.compute(Operation::Reinterpret(Kind::unsigned(79)), &[value]);
                 let packed = out.convert(packed, EXTENDED);
-                let (high, low) = (out.with_constant(Operation::ShiftRight, packed, 63), out.with_constant(Operation::And, packed, (1 << 63) - 1));
+                let (high, low) = (
+                    out.with_constant(Operation::ShiftRight, packed, 63),
+                    out.with_constant(Operation::And, packed, (1 << 63) - 1),
+                );
                 let exponent = out.with_constant(Operation::And, high, 0x7fff);
                 let leading = out.convert(exponent, Kind::BOOL);
                 let leading = out.convert(leading, EXTENDED);
-                let parts = [out.with_constant(Operation::ShiftLeft, high, 64), out.with_constant(Operation::ShiftLeft, leading, 63), low];
-                let whole = parts.into_iter().reduce(|one, other| out.compute(Operation::Or, &[one, other]));
+                let parts = [
+                    out.with_constant(Operation::ShiftLeft, high, 64),
+                    out.with_constant(Operation::ShiftLeft, leading, 63),
+                    low,
+                ];
+                let whole = parts
+                    .into_iter()
+                    .reduce(|one, other| out.compute(Operation::Or, &[one, other]));
                 return out.store(address, whole.expect("three parts"), None);
             }
             _ => value,
@@ -234,12 +311,20 @@ impl<'a> Lowering<'a> {
         let types = &self.unit.types;
         match *types.shape(of_type) {
             Shape::Array(element, Length::Fixed(length @ ..64)) => {
-                (0..length).try_for_each(|index| self.scalars(element, offset + index * types.size(element)?, found))
+                (0..length).try_for_each(|index| {
+                    self.scalars(element, offset + index * types.size(element)?, found)
+                })
             }
-            Shape::Record(number) if !types.records[number].is_union => (types.records[number].members.iter())
-                .try_for_each(|(_, part)| self.scalars(part.of_type, offset + part.offset, found).filter(|()| part.bits.is_none())),
+            Shape::Record(number) if !types.records[number].is_union => {
+                (types.records[number].members.iter()).try_for_each(|(_, part)| {
+                    self.scalars(part.of_type, offset + part.offset, found)
+                        .filter(|()| part.bits.is_none())
+                })
+            }
             _ => {
-                let kind = types.kind(of_type).filter(|kind| kind.bits() != 79 && found.len() < MOST_COPIED)?;
+                let kind = types
+                    .kind(of_type)
+                    .filter(|kind| kind.bits() != 79 && found.len() < MOST_COPIED)?;
                 found.push((offset, if kind == Kind::BOOL { Kind::BYTE } else { kind }));
                 Some(())
             }
@@ -249,7 +334,8 @@ impl<'a> Lowering<'a> {
     fn copy_record(&mut self, to: Operand, from: Operand, of_type: Type) {
         let mut scalars = Vec::new();
         if self.scalars(of_type, 0, &mut scalars).is_none() {
-            let size = self.out.constant(Kind::SIZE, self.unit.types.size(of_type).unwrap_or(0).into());
+            let size =
+                self.out.constant(Kind::SIZE, self.unit.types.size(of_type).unwrap_or(0).into());
             let arguments = [to, from, size].map(|argument| (argument, Type::VOID_POINTER));
             self.call_library("__quod_copy", &arguments, Type::VOID);
             return;

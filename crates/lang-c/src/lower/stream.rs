@@ -20,7 +20,8 @@ fn conversions(mut format: &[u8]) -> Vec<(&[u8], u8)> {
     let mut found = Vec::new();
     while let Some(start) = format.iter().position(|&byte| byte == b'%') {
         format = &format[start + 1..];
-        let length = format.iter().take_while(|byte| b"0123456789#-+ '.*$hlLqjzt".contains(byte)).count();
+        let length =
+            format.iter().take_while(|byte| b"0123456789#-+ '.*$hlLqjzt".contains(byte)).count();
         let Some(&letter) = format.get(length) else { break };
         found.extend((letter != b'%').then_some((&format[..length], letter)));
         format = &format[length + 1..];
@@ -30,7 +31,13 @@ fn conversions(mut format: &[u8]) -> Vec<(&[u8], u8)> {
 
 impl Lowering<'_> {
     /// The value of a call of `function`, if that reads or writes a stream by a format.
-    pub(super) fn stream(&mut self, function: FunctionId, given: &[Expression], arguments: &[Argument], result: Type) -> Option<Operand> {
+    pub(super) fn stream(
+        &mut self,
+        function: FunctionId,
+        given: &[Expression],
+        arguments: &[Argument],
+        result: Type,
+    ) -> Option<Operand> {
         let own = &self.unit.functions[function.0];
         let (position, writes) = match own.name.as_str() {
             _ if own.body.is_some() => return None,
@@ -39,7 +46,8 @@ impl Lowering<'_> {
             "scanf" | "__isoc99_scanf" => (0, false),
             _ => return None,
         };
-        let (conversions, rest) = (conversions(literal(given.get(position)?)?), &arguments[position + 1..]);
+        let (conversions, rest) =
+            (conversions(literal(given.get(position)?)?), &arguments[position + 1..]);
         let kind = self.kind(result).unwrap_or(Kind::BOOL);
         if !writes {
             let count = self.scan(&conversions, rest)?;
@@ -48,23 +56,45 @@ impl Lowering<'_> {
         let (mut strings, mut next) = (Vec::new(), 0);
         for (details, letter) in conversions {
             next += details.iter().filter(|&&byte| byte == b'*').count() + 1;
-            let argument = rest.get(next - 1).filter(|_| letter != b'n' && !details.contains(&b'$'))?;
+            let argument =
+                rest.get(next - 1).filter(|_| letter != b'n' && !details.contains(&b'$'))?;
             if letter == b's' && literal(&given[position + next]).is_none() {
-                let precision = details.iter().position(|&byte| byte == b'.').map(|dot| String::from_utf8_lossy(&details[dot + 1..]));
+                let precision = details
+                    .iter()
+                    .position(|&byte| byte == b'.')
+                    .map(|dot| String::from_utf8_lossy(&details[dot + 1..]));
                 strings.push(match precision.as_deref() {
                     Some("*") => [*argument, rest[next - 2]],
-                    digits => [*argument, (self.out.constant(Kind::SIZE, digits.map_or(Some(u128::MAX), |digits| digits.parse().ok())?), Type::INT)],
+                    digits => [
+                        *argument,
+                        (
+                            self.out.constant(
+                                Kind::SIZE,
+                                digits.map_or(Some(u128::MAX), |digits| digits.parse().ok())?,
+                            ),
+                            Type::INT,
+                        ),
+                    ],
                 });
             }
         }
-        strings.iter().for_each(|string| _ = self.call_library("__quod_length", string, Type::VOID));
+        strings
+            .iter()
+            .for_each(|string| _ = self.call_library("__quod_length", string, Type::VOID));
         Some(self.out.havoc(kind, Origin::Indeterminate))
     }
 
     /// Any number of the conversions may succeed, or the input may have ended.
     fn scan(&mut self, conversions: &[(&[u8], u8)], targets: &[Argument]) -> Option<Operand> {
-        let is_number = |(details, letter): &(&[u8], u8)| b"diuxoefgc".contains(letter) && details.iter().all(u8::is_ascii_alphabetic);
-        let target = |argument: &Argument| self.unit.types.target(argument.1).filter(|&target| self.unit.types.is_arithmetic(target));
+        let is_number = |(details, letter): &(&[u8], u8)| {
+            b"diuxoefgc".contains(letter) && details.iter().all(u8::is_ascii_alphabetic)
+        };
+        let target = |argument: &Argument| {
+            self.unit
+                .types
+                .target(argument.1)
+                .filter(|&target| self.unit.types.is_arithmetic(target))
+        };
         let types: Vec<Type> = targets.iter().map(target).collect::<Option<_>>()?;
         if conversions.len() != targets.len() || !conversions.iter().all(is_number) {
             return None;

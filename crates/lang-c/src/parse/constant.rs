@@ -8,7 +8,8 @@ impl Parser<'_> {
     /// Reads an expression that must be a constant integer.
     pub(super) fn integer_constant(&mut self) -> Parsed<i128> {
         let (at, expression) = (self.position, self.conditional()?);
-        self.integer_value(&expression).map_or_else(|| self.fail(at, "expected a constant integer"), Ok)
+        self.integer_value(&expression)
+            .map_or_else(|| self.fail(at, "expected a constant integer"), Ok)
     }
 
     /// Reads a constant that must not be negative.
@@ -19,7 +20,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn integer_value(&self, expression: &Expression) -> Option<i128> {
-        let kind = self.types().kind(expression.of_type).filter(|kind| matches!(kind, Kind::Int { .. }))?;
+        let kind = self
+            .types()
+            .kind(expression.of_type)
+            .filter(|kind| matches!(kind, Kind::Int { .. }))?;
         Some(kind.extend(self.constant(expression)?))
     }
 
@@ -35,19 +39,32 @@ impl Parser<'_> {
             Form::Cast(inner) => match (kind(inner)?, kind(expression)?, self.constant(inner)?) {
                 (from, Kind::BOOL, bits) => apply(Operation::NotEqual, from, [bits, 0, 0]),
                 (Kind::Pointer, to, bits) => Some(bits & to.mask()),
-                (from, Kind::Pointer, bits) => Some(from.extend(bits) as u128 & Kind::Pointer.mask()),
+                (from, Kind::Pointer, bits) => {
+                    Some(from.extend(bits) as u128 & Kind::Pointer.mask())
+                }
                 (from, to, bits) => apply(Operation::Convert(to), from, [bits, 0, 0]),
             },
             Form::Compute(operation, operands) | Form::Mirrored(operation, operands) => {
-                let mut known: Vec<u128> = operands.iter().map(|operand| self.constant(operand)).collect::<Option<_>>()?;
+                let mut known: Vec<u128> =
+                    operands.iter().map(|operand| self.constant(operand)).collect::<Option<_>>()?;
                 if let Form::Mirrored(..) = expression.form {
                     known.reverse();
                 }
-                apply(*operation, kind(&operands[0])?, [0, 1, 2].map(|position| known.get(position).copied().unwrap_or(0)))
+                apply(
+                    *operation,
+                    kind(&operands[0])?,
+                    [0, 1, 2].map(|position| known.get(position).copied().unwrap_or(0)),
+                )
             }
             Form::Advance(pointer, index, size, back) => {
                 let distance = self.integer_value(index)?.wrapping_mul(self.integer_value(size)?);
-                Some(self.constant(pointer)?.wrapping_add_signed(if *back { -distance } else { distance }) & Kind::Pointer.mask())
+                Some(
+                    self.constant(pointer)?.wrapping_add_signed(if *back {
+                        -distance
+                    } else {
+                        distance
+                    }) & Kind::Pointer.mask(),
+                )
             }
             Form::Address(place) => self.constant_address(place),
             Form::Not(inner) => Some(self.constant(inner)? ^ 1),
@@ -55,7 +72,9 @@ impl Parser<'_> {
                 first if (first != 0) == *both => self.constant(right),
                 first => Some(first),
             },
-            Form::Conditional(condition, then, otherwise) => self.constant(if self.constant(condition)? != 0 { then } else { otherwise }),
+            Form::Conditional(condition, then, otherwise) => {
+                self.constant(if self.constant(condition)? != 0 { then } else { otherwise })
+            }
             _ => None,
         }
     }
@@ -64,7 +83,9 @@ impl Parser<'_> {
     fn constant_address(&self, place: &Expression) -> Option<u128> {
         match &place.form {
             Form::Dereference(pointer) => self.constant(pointer),
-            Form::Member(whole, part) => Some(self.constant_address(whole)? + u128::from(part.offset)),
+            Form::Member(whole, part) => {
+                Some(self.constant_address(whole)? + u128::from(part.offset))
+            }
             _ => None,
         }
     }

@@ -37,12 +37,22 @@ impl<'a> Parser<'a> {
         }
         let specifiers = self.specifiers()?;
         let declarator = self.declarator(&specifiers)?;
-        if declarator.name.is_some() { self.fail(declarator.at, "expected a type without a name") } else { Ok(declarator.of_type) }
+        if declarator.name.is_some() {
+            self.fail(declarator.at, "expected a type without a name")
+        } else {
+            Ok(declarator.of_type)
+        }
     }
 
     /// A declarator, with or without a name.
     pub(super) fn declarator(&mut self, specifiers: &Specifiers) -> Parsed<Declarator<'a>> {
-        let mut own = Declarator { name: None, at: self.position, of_type: specifiers.of_type, attributes: specifiers.attributes, parameters: None };
+        let mut own = Declarator {
+            name: None,
+            at: self.position,
+            of_type: specifiers.of_type,
+            attributes: specifiers.attributes,
+            parameters: None,
+        };
         let mut layers = Vec::new();
         self.nested(|parser| parser.layers(&mut own, &mut layers))?;
         self.attributes(&mut own.attributes)?;
@@ -59,7 +69,9 @@ impl<'a> Parser<'a> {
                     return self.fail(own.at, "the elements of this array have no size");
                 }
                 Layer::Array(length) => Shape::Array(inner, length),
-                Layer::Function(parameters, variadic) => Shape::Function(Signature { result: inner, parameters, variadic }.into()),
+                Layer::Function(parameters, variadic) => {
+                    Shape::Function(Signature { result: inner, parameters, variadic }.into())
+                }
             };
             own.of_type = self.unit.types.intern(shape);
         }
@@ -78,7 +90,8 @@ impl<'a> Parser<'a> {
             }
             self.advance();
         }
-        let is_group = self.second() == "__attribute__" || !matches!(self.second(), ")" | "..." | "") && !self.starts_type(self.position + 1);
+        let is_group = self.second() == "__attribute__"
+            || !matches!(self.second(), ")" | "..." | "") && !self.starts_type(self.position + 1);
         if self.sees("(") && is_group {
             self.advance();
             self.nested(|parser| parser.layers(own, layers))?;
@@ -119,7 +132,9 @@ impl<'a> Parser<'a> {
             return self.fail(at, "the length of an array must be an integer");
         }
         if let Some(known) = self.integer_value(&length) {
-            return u64::try_from(known).map(Length::Fixed).or_else(|_| self.fail(at, "the length of this array is negative"));
+            return u64::try_from(known)
+                .map(Length::Fixed)
+                .or_else(|_| self.fail(at, "the length of this array is negative"));
         }
         let variable = self.new_variable("", size_type, at, false);
         let target = self.use_variable(variable, at);
@@ -134,7 +149,8 @@ impl<'a> Parser<'a> {
             self.position += 2;
             return Ok((Layer::Function(Some(Vec::new()), false), Parameters::default()));
         }
-        let (outer_lengths, is_prototype) = (std::mem::take(&mut self.lengths), self.starts_type(self.position));
+        let (outer_lengths, is_prototype) =
+            (std::mem::take(&mut self.lengths), self.starts_type(self.position));
         let (mut variables, mut variadic) = (Vec::new(), false);
         self.names.push(Names::default());
         while !self.eat(")") {
@@ -146,19 +162,29 @@ impl<'a> Parser<'a> {
                 self.expect(")")?;
                 break;
             }
-            if self.peek().class != Class::Word || is_prototype && !self.starts_type(self.position) {
+            if self.peek().class != Class::Word || is_prototype && !self.starts_type(self.position)
+            {
                 return self.expected("the type of a parameter");
             }
             let specifiers = self.specifiers()?;
             let declarator = self.declarator(&specifiers)?;
             let of_type = self.adjusted(declarator.of_type);
-            let variable = self.new_variable(declarator.name.unwrap_or(""), of_type, declarator.at, false);
-            declarator.name.into_iter().for_each(|name| self.bind(name, Meaning::Variable(variable)));
+            let variable =
+                self.new_variable(declarator.name.unwrap_or(""), of_type, declarator.at, false);
+            declarator
+                .name
+                .into_iter()
+                .for_each(|name| self.bind(name, Meaning::Variable(variable)));
             variables.push(variable);
         }
         variables.retain(|variable| self.unit.variables[variable.0].of_type != Type::VOID);
-        let types = is_prototype.then(|| variables.iter().map(|variable| self.unit.variables[variable.0].of_type).collect());
-        let (names, lengths) = (self.names.pop().expect("just pushed"), std::mem::replace(&mut self.lengths, outer_lengths));
+        let types = is_prototype.then(|| {
+            variables.iter().map(|variable| self.unit.variables[variable.0].of_type).collect()
+        });
+        let (names, lengths) = (
+            self.names.pop().expect("just pushed"),
+            std::mem::replace(&mut self.lengths, outer_lengths),
+        );
         Ok((Layer::Function(types, variadic), Parameters { variables, names, lengths }))
     }
 

@@ -44,10 +44,18 @@ impl<'a> Parser<'a> {
     pub(super) fn assignment(&mut self) -> Parsed<Expression> {
         let (start, target) = (self.position, self.conditional()?);
         let (at, text) = (self.position, self.peek().text);
-        let Some(operator) = text.strip_suffix('=').filter(|_| self.peek().class == Class::Punctuator) else { return Ok(target) };
+        let Some(operator) =
+            text.strip_suffix('=').filter(|_| self.peek().class == Class::Punctuator)
+        else {
+            return Ok(target);
+        };
         self.advance();
         let value = self.nested(Self::assignment)?;
-        let whole = if operator.is_empty() { self.assign(target, value, at)? } else { self.update(target, operator, value, false, at)? };
+        let whole = if operator.is_empty() {
+            self.assign(target, value, at)?
+        } else {
+            self.update(target, operator, value, false, at)?
+        };
         Ok(self.spanning(start, whole))
     }
 
@@ -93,7 +101,8 @@ impl<'a> Parser<'a> {
     fn unary(&mut self) -> Parsed<Expression> {
         let (at, operator) = (self.position, self.peek().text);
         let whole = match operator {
-            "+" | "-" | "~" | "!" | "*" | "&" | "++" | "--" | "__extension__" | "__real__" | "__imag__" => {
+            "+" | "-" | "~" | "!" | "*" | "&" | "++" | "--" | "__extension__" | "__real__"
+            | "__imag__" => {
                 self.advance();
                 let operand = self.nested(Self::unary)?;
                 self.prefix(operator, operand, at)?
@@ -147,7 +156,11 @@ impl<'a> Parser<'a> {
     /// `sizeof` and its kin.
     fn measure(&mut self) -> Parsed<Expression> {
         let (at, operator) = (self.position, self.advance().text);
-        let (lengths, mut of_type) = if self.sees_type_in_parentheses() { self.parenthesised_type()? } else { (Vec::new(), self.unary()?.of_type) };
+        let (lengths, mut of_type) = if self.sees_type_in_parentheses() {
+            self.parenthesised_type()?
+        } else {
+            (Vec::new(), self.unary()?.of_type)
+        };
         if self.sees("{") {
             let literal = self.compound_literal(of_type, at)?;
             of_type = self.postfix(at, literal)?.of_type;
@@ -157,7 +170,9 @@ impl<'a> Parser<'a> {
             return Ok(lengths.into_iter().rfold(size, |rest, length| self.then(length, rest)));
         }
         // On i386, a scalar of 8 bytes is aligned to 4 only as a member.
-        let is_wide = operator == "__alignof__" && self.types().is_arithmetic(of_type) && self.types().size(of_type) == Some(8);
+        let is_wide = operator == "__alignof__"
+            && self.types().is_arithmetic(of_type)
+            && self.types().size(of_type) == Some(8);
         Ok(self.size_constant(if is_wide { 8 } else { self.types().alignment(of_type) }, at))
     }
 
@@ -178,7 +193,8 @@ impl<'a> Parser<'a> {
                     self.call(operand, arguments)?
                 }
                 "." | "->" => {
-                    let whole = if operator == "." { operand } else { self.prefix("*", operand, at)? };
+                    let whole =
+                        if operator == "." { operand } else { self.prefix("*", operand, at)? };
                     self.member(whole)?
                 }
                 _ => self.update(operand, &operator[1..], self.int(1, at), true, at)?,
@@ -217,7 +233,11 @@ impl<'a> Parser<'a> {
             Class::Text => Ok(self.string()),
             Class::Word if !self.starts_type(at) => self.nested(Self::name),
             _ if self.eat("(") => {
-                let inner = if self.eat("{") { self.nested(|parser| parser.statement_expression(at))? } else { self.expression()? };
+                let inner = if self.eat("{") {
+                    self.nested(|parser| parser.statement_expression(at))?
+                } else {
+                    self.expression()?
+                };
                 self.expect(")").map(|()| inner)
             }
             _ => self.expected("an expression"),
@@ -252,23 +272,33 @@ impl<'a> Parser<'a> {
         if let Some(special) = self.builtin(name, at)? {
             return Ok(special);
         }
-        let known = self.meaning(name).or_else(|| self.sees("(").then(|| self.undeclared_function(name)));
+        let known =
+            self.meaning(name).or_else(|| self.sees("(").then(|| self.undeclared_function(name)));
         match known {
             Some(Meaning::Variable(variable)) => Ok(self.use_variable(variable, at)),
-            Some(Meaning::Function(function, of_type)) => Ok(self.make(Form::Function(function), of_type, at)),
-            Some(Meaning::Enumerator(bits, of_type)) => Ok(self.make(Form::Number(bits), of_type, at)),
+            Some(Meaning::Function(function, of_type)) => {
+                Ok(self.make(Form::Function(function), of_type, at))
+            }
+            Some(Meaning::Enumerator(bits, of_type)) => {
+                Ok(self.make(Form::Number(bits), of_type, at))
+            }
             _ => self.fail(at, format!("`{name}` is not declared")),
         }
     }
 
     /// A function that is called without a declaration. As in gcc, the library's keep their types.
     fn undeclared_function(&mut self, name: &'a str) -> Meaning {
-        let plain = name.strip_prefix("__builtin_").filter(|_| !self.linked.contains_key(name)).unwrap_or(name);
+        let plain = name
+            .strip_prefix("__builtin_")
+            .filter(|_| !self.linked.contains_key(name))
+            .unwrap_or(name);
         if let Some(&known @ Meaning::Function(function, _)) = self.linked.get(plain) {
             self.unit.functions[function.0].is_mentioned |= !self.in_library;
             return known;
         }
-        let of_type = self.unit.types.intern(Shape::Function(Signature { result: Type::INT, parameters: None, variadic: false }.into()));
+        let of_type = self.unit.types.intern(Shape::Function(
+            Signature { result: Type::INT, parameters: None, variadic: false }.into(),
+        ));
         Meaning::Function(self.declare_function(name, of_type, false), of_type)
     }
 }

@@ -20,11 +20,13 @@ impl Parser<'_> {
     pub(super) fn initialize(&mut self, variable: VariableId) -> Parsed<Initializer> {
         let (of_type, mut parts) = (self.unit.variables[variable.0].of_type, Vec::new());
         if self.types().is_variable(of_type) {
-            return self.fail(self.position, "an array of variable length cannot have an initializer");
+            return self
+                .fail(self.position, "an array of variable length cannot have an initializer");
         }
         let length = self.initializer(Part { of_type, offset: 0, bits: None }, &mut parts)?;
         if let &Shape::Array(element, Length::Unknown) = self.types().shape(of_type) {
-            self.unit.variables[variable.0].of_type = self.unit.types.intern(Shape::Array(element, Length::Fixed(length)));
+            self.unit.variables[variable.0].of_type =
+                self.unit.types.intern(Shape::Array(element, Length::Fixed(length)));
         }
         Ok(parts)
     }
@@ -48,7 +50,10 @@ impl Parser<'_> {
     }
 
     fn is_aggregate(&self, part: Part) -> bool {
-        matches!(self.types().shape(part.of_type), Shape::Array(..) | Shape::Record(_) | Shape::Unmodelled(..))
+        matches!(
+            self.types().shape(part.of_type),
+            Shape::Array(..) | Shape::Record(_) | Shape::Unmodelled(..)
+        )
     }
 
     fn is_character_array(&self, part: Part) -> bool {
@@ -64,9 +69,13 @@ impl Parser<'_> {
     }
 
     fn set(&mut self, part: Part, mut value: Expression, parts: &mut Initializer) -> Parsed<u64> {
-        if let (Form::Text(bytes), &Shape::Array(element, _)) = (&mut value.form, self.types().shape(part.of_type)) {
-            let length = bytes.len() as u64 / self.types().size(element).expect("an element").max(1);
-            bytes.truncate(self.types().size(part.of_type).map_or(usize::MAX, |size| size as usize));
+        if let (Form::Text(bytes), &Shape::Array(element, _)) =
+            (&mut value.form, self.types().shape(part.of_type))
+        {
+            let length =
+                bytes.len() as u64 / self.types().size(element).expect("an element").max(1);
+            bytes
+                .truncate(self.types().size(part.of_type).map_or(usize::MAX, |size| size as usize));
             parts.push((part, value));
             return Ok(length);
         }
@@ -78,7 +87,9 @@ impl Parser<'_> {
     fn element(&self, Cursor { whole, next }: Cursor) -> Option<Part> {
         let inner = match *self.types().shape(whole.of_type) {
             Shape::Array(_, Length::Fixed(length)) if next >= length => return None,
-            Shape::Array(of_type, _) => Part { of_type, offset: next.checked_mul(self.types().size(of_type)?)?, bits: None },
+            Shape::Array(of_type, _) => {
+                Part { of_type, offset: next.checked_mul(self.types().size(of_type)?)?, bits: None }
+            }
             Shape::Unmodelled(..) => return Some(whole),
             _ => self.types().record(whole.of_type)?.members.get(next as usize)?.1,
         };
@@ -86,7 +97,8 @@ impl Parser<'_> {
     }
 
     fn step(&self, cursor: &mut Cursor) {
-        let is_union = self.types().record(cursor.whole.of_type).is_some_and(|record| record.is_union);
+        let is_union =
+            self.types().record(cursor.whole.of_type).is_some_and(|record| record.is_union);
         cursor.next = if is_union { u64::MAX } else { cursor.next + 1 };
     }
 
@@ -100,10 +112,13 @@ impl Parser<'_> {
             if let Some((level, more, stride)) = range {
                 let set = parts[first..].to_vec();
                 if set.iter().any(|(_, value)| !self.is_plain(value)) {
-                    return self.fail(at, "a range of elements takes only constants, names and addresses");
+                    return self
+                        .fail(at, "a range of elements takes only constants, names and addresses");
                 }
                 for distance in (1..=more).map(|count| count * stride) {
-                    parts.extend(set.iter().map(|(part, value)| (Part { offset: part.offset + distance, ..*part }, value.clone())));
+                    parts.extend(set.iter().map(|(part, value)| {
+                        (Part { offset: part.offset + distance, ..*part }, value.clone())
+                    }));
                 }
                 path[level].next += more;
             }
@@ -124,7 +139,10 @@ impl Parser<'_> {
     fn is_plain(&self, value: &Expression) -> bool {
         match &value.form {
             Form::Cast(inner) | Form::Address(inner) => self.is_plain(inner),
-            form => matches!(form, Form::Variable(_) | Form::Function(_) | Form::Text(_)) || self.constant(value).is_some(),
+            form => {
+                matches!(form, Form::Variable(_) | Form::Function(_) | Form::Text(_))
+                    || self.constant(value).is_some()
+            }
         }
     }
 
@@ -140,7 +158,9 @@ impl Parser<'_> {
                 };
             };
             match value {
-                Some(value) if self.fills(part, &value) => return self.set(part, value, parts).map(drop),
+                Some(value) if self.fills(part, &value) => {
+                    return self.set(part, value, parts).map(drop);
+                }
                 Some(_) => path.push(Cursor { whole: part, next: 0 }),
                 None => {
                     let end = part.offset + self.types().size(part.of_type).unwrap_or(0);
@@ -164,15 +184,23 @@ impl Parser<'_> {
             if count == 0 {
                 path.truncate(1);
             } else {
-                path.push(Cursor { whole: self.element(path[path.len() - 1]).expect("checked below"), next: 0 });
+                path.push(Cursor {
+                    whole: self.element(path[path.len() - 1]).expect("checked below"),
+                    next: 0,
+                });
             }
             let (level, whole) = (path.len() - 1, path[path.len() - 1].whole);
             if self.eat("[") {
-                let &Shape::Array(element, _) = self.types().shape(whole.of_type) else { return self.fail(at, "this is no array") };
+                let &Shape::Array(element, _) = self.types().shape(whole.of_type) else {
+                    return self.fail(at, "this is no array");
+                };
                 path[level].next = self.count()?;
                 if self.eat("...") {
                     let last = Cursor { whole, next: self.count()? };
-                    let more = last.next.checked_sub(path[level].next).filter(|&more| more < WIDEST_RANGE && self.element(last).is_some());
+                    let more = last
+                        .next
+                        .checked_sub(path[level].next)
+                        .filter(|&more| more < WIDEST_RANGE && self.element(last).is_some());
                     let Some(more) = more.filter(|_| range.is_none()) else {
                         return self.fail(at, format!("expected one range of at most {WIDEST_RANGE} elements, inside the array"));
                     };
@@ -187,7 +215,10 @@ impl Parser<'_> {
                 };
                 path[level].next = positions[0] as u64;
                 for &position in &positions[1..] {
-                    path.push(Cursor { whole: self.element(path[path.len() - 1]).expect("a member"), next: position as u64 });
+                    path.push(Cursor {
+                        whole: self.element(path[path.len() - 1]).expect("a member"),
+                        next: position as u64,
+                    });
                 }
             }
             if self.element(path[path.len() - 1]).is_none() {

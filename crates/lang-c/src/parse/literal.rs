@@ -30,12 +30,16 @@ fn unescape(literal: &str, wide: bool, units: &mut Vec<u32>) {
             'U' => (1, 16, 8),
             _ => (escape.len_utf8(), 10, 0),
         };
-        let digits: Vec<u32> = rest[skipped..].chars().map_while(|digit| digit.to_digit(radix)).take(most).collect();
-        let number = digits.iter().fold(0u32, |high, digit| high.wrapping_mul(radix).wrapping_add(*digit));
+        let digits: Vec<u32> =
+            rest[skipped..].chars().map_while(|digit| digit.to_digit(radix)).take(most).collect();
+        let number =
+            digits.iter().fold(0u32, |high, digit| high.wrapping_mul(radix).wrapping_add(*digit));
         rest = &rest[skipped + digits.len()..];
         match (escape, "abtnvfr".find(escape)) {
             ('0'..='7' | 'x', _) => units.push(number),
-            ('u' | 'U', _) => character(char::from_u32(number).unwrap_or(char::REPLACEMENT_CHARACTER), units),
+            ('u' | 'U', _) => {
+                character(char::from_u32(number).unwrap_or(char::REPLACEMENT_CHARACTER), units)
+            }
             ('e' | 'E', _) => units.push(27),
             (_, Some(position)) => units.push(7 + position as u32),
             ('\n', _) => {}
@@ -46,12 +50,15 @@ fn unescape(literal: &str, wide: bool, units: &mut Vec<u32>) {
 
 /// The exact value of a floating constant without its suffix.
 fn rational(text: &str) -> Option<RBig> {
-    let (digits, radix, mark) = text.strip_prefix("0x").map_or((text, 10, 'e'), |rest| (rest, 16, 'p'));
+    let (digits, radix, mark) =
+        text.strip_prefix("0x").map_or((text, 10, 'e'), |rest| (rest, 16, 'p'));
     let (digits, exponent) = digits.split_once(mark).unwrap_or((digits, "0"));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let exponent = exponent.parse::<i64>().ok()?.clamp(-LARGEST_EXPONENT, LARGEST_EXPONENT);
     let numerator = UBig::from_str_radix(&[whole, fraction].concat(), radix).ok()?;
-    let scale = RBig::from(UBig::from(if radix == 16 { 2u8 } else { 10 }).pow(exponent.unsigned_abs() as usize));
+    let scale = RBig::from(
+        UBig::from(if radix == 16 { 2u8 } else { 10 }).pow(exponent.unsigned_abs() as usize),
+    );
     let number = RBig::from_parts(numerator.into(), UBig::from(radix).pow(fraction.len()));
     Some(if exponent < 0 { number / scale } else { number * scale })
 }
@@ -72,11 +79,28 @@ impl Parser<'_> {
 
     fn float(&mut self, text: &str) -> Option<(u128, Type)> {
         use Precision::{Double, Extended, Quadruple, Single};
-        let suffixes = [("f128", Quadruple), ("f64", Double), ("f32", Single), ("q", Quadruple), ("f", Single), ("l", Extended), ("", Double)];
-        let (number, precision) = suffixes.into_iter().find_map(|(suffix, precision)| Some((rational(text.strip_suffix(suffix)?)?, precision)))?;
+        let suffixes = [
+            ("f128", Quadruple),
+            ("f64", Double),
+            ("f32", Single),
+            ("q", Quadruple),
+            ("f", Single),
+            ("l", Extended),
+            ("", Double),
+        ];
+        let (number, precision) = suffixes.into_iter().find_map(|(suffix, precision)| {
+            Some((rational(text.strip_suffix(suffix)?)?, precision))
+        })?;
         let of_type = self.unit.types.intern(Shape::Float(precision));
         let Kind::Float(format) = self.types().kind(of_type)? else { return None };
-        Some((FloatValue::round(format, Rounding::NearestEven, &number).to_bits().unsigned().try_into().ok()?, of_type))
+        Some((
+            FloatValue::round(format, Rounding::NearestEven, &number)
+                .to_bits()
+                .unsigned()
+                .try_into()
+                .ok()?,
+            of_type,
+        ))
     }
 
     fn integer(&mut self, text: &str) -> Option<(u128, Type)> {
@@ -89,14 +113,22 @@ impl Parser<'_> {
             _ => (digits, 10),
         };
         let (number, unsigned) = (u64::from_str_radix(digits, radix).ok()?, suffix.contains('u'));
-        let ranks = [Rank::Int, Rank::Long, Rank::LongLong].into_iter().skip(suffix.matches('l').count());
-        let allowed = |&(_, signed): &(Rank, bool)| if signed { !unsigned } else { unsigned || radix != 10 };
+        let ranks =
+            [Rank::Int, Rank::Long, Rank::LongLong].into_iter().skip(suffix.matches('l').count());
+        let allowed =
+            |&(_, signed): &(Rank, bool)| if signed { !unsigned } else { unsigned || radix != 10 };
         // As in gcc, a decimal that no signed type holds gets the widest type there is.
-        let widest = if self.types().pointer_size == 8 { (Rank::Int128, true) } else { (Rank::LongLong, false) };
-        let mut candidates = ranks.flat_map(|rank| [(rank, true), (rank, false)]).filter(allowed).chain([widest]);
+        let widest = if self.types().pointer_size == 8 {
+            (Rank::Int128, true)
+        } else {
+            (Rank::LongLong, false)
+        };
+        let mut candidates =
+            ranks.flat_map(|rank| [(rank, true), (rank, false)]).filter(allowed).chain([widest]);
         candidates.find_map(|(rank, signed)| {
             let of_type = self.unit.types.intern(Shape::Int(rank, signed));
-            (u128::from(number) <= self.types().kind(of_type)?.mask() >> u32::from(signed)).then_some((number.into(), of_type))
+            (u128::from(number) <= self.types().kind(of_type)?.mask() >> u32::from(signed))
+                .then_some((number.into(), of_type))
         })
     }
 
@@ -124,10 +156,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn string(&mut self) -> Expression {
-        let (at, mut pieces, mut element, mut units) = (self.position, Vec::new(), Type::CHAR, Vec::new());
+        let (at, mut pieces, mut element, mut units) =
+            (self.position, Vec::new(), Type::CHAR, Vec::new());
         while self.peek().class == Class::Text {
             pieces.push(self.advance().text);
-            element = Some(self.element_type(pieces[pieces.len() - 1])).filter(|&own| own != Type::CHAR).unwrap_or(element);
+            element = Some(self.element_type(pieces[pieces.len() - 1]))
+                .filter(|&own| own != Type::CHAR)
+                .unwrap_or(element);
         }
         pieces.into_iter().for_each(|piece| unescape(piece, element != Type::CHAR, &mut units));
         self.text(units, element, at)
@@ -137,8 +172,10 @@ impl Parser<'_> {
     pub(super) fn text(&mut self, mut units: Vec<u32>, element: Type, at: u32) -> Expression {
         units.push(0);
         let size = self.types().size(element).expect("an integer") as usize;
-        let bytes = units.iter().flat_map(|unit| unit.to_le_bytes().into_iter().take(size)).collect();
-        let of_type = self.unit.types.intern(Shape::Array(element, Length::Fixed(units.len() as u64)));
+        let bytes =
+            units.iter().flat_map(|unit| unit.to_le_bytes().into_iter().take(size)).collect();
+        let of_type =
+            self.unit.types.intern(Shape::Array(element, Length::Fixed(units.len() as u64)));
         self.make(Form::Text(bytes), of_type, at)
     }
 }

@@ -16,7 +16,9 @@ pub(crate) use builtin::ARGUMENT_SLOT;
 
 use crate::DataModel;
 use crate::lexer::{Class, Token, Tokens};
-use crate::syntax::{Expression, Form, FunctionId, LabelId, Scope, ScopeId, Unit, Variable, VariableId};
+use crate::syntax::{
+    Expression, Form, FunctionId, LabelId, Scope, ScopeId, Unit, Variable, VariableId,
+};
 use crate::types::{Type, Types};
 use quod_base::{Diagnostic, Map};
 
@@ -76,7 +78,13 @@ struct Parser<'a> {
 
 /// Parses the library, which comes first, and the user's files.
 pub(crate) fn parse<'a>(tokens: &'a Tokens<'a>, model: DataModel) -> Parsed<Unit> {
-    let unit = Unit { types: Types::new(model), variables: Vec::new(), functions: Vec::new(), scopes: Vec::new(), labels: Vec::new() };
+    let unit = Unit {
+        types: Types::new(model),
+        variables: Vec::new(),
+        functions: Vec::new(),
+        scopes: Vec::new(),
+        labels: Vec::new(),
+    };
     let mut parser = Parser {
         tokens,
         position: 0,
@@ -130,7 +138,9 @@ impl<'a> Parser<'a> {
 
     fn expected<T>(&self, what: &str) -> Parsed<T> {
         match self.peek().class {
-            Class::End => self.fail(self.position, format!("expected {what} before the end of the file")),
+            Class::End => {
+                self.fail(self.position, format!("expected {what} before the end of the file"))
+            }
             _ => self.fail(self.position, format!("expected {what}, found `{}`", self.peek().text)),
         }
     }
@@ -140,7 +150,11 @@ impl<'a> Parser<'a> {
     }
 
     fn word(&mut self) -> Parsed<&'a str> {
-        if self.peek().class == Class::Word { Ok(self.advance().text) } else { self.expected("a name") }
+        if self.peek().class == Class::Word {
+            Ok(self.advance().text)
+        } else {
+            self.expected("a name")
+        }
     }
 
     /// Skips a group in parentheses.
@@ -162,7 +176,8 @@ impl<'a> Parser<'a> {
     fn deepen(&mut self) -> Parsed<()> {
         self.depth += 1;
         if self.depth > DEEPEST {
-            return self.fail(self.position, format!("the code nests more than {DEEPEST} levels deep"));
+            return self
+                .fail(self.position, format!("the code nests more than {DEEPEST} levels deep"));
         }
         Ok(())
     }
@@ -222,7 +237,10 @@ impl<'a> Parser<'a> {
     /// A variable of the current scope; outside functions it is static.
     fn automatic(&mut self, name: &str, of_type: Type, at: u32) -> VariableId {
         let variable = self.new_variable(name, of_type, at, self.inside.scope.is_none());
-        self.inside.scope.into_iter().for_each(|scope| self.unit.scopes[scope.0].variables.push(variable));
+        self.inside
+            .scope
+            .into_iter()
+            .for_each(|scope| self.unit.scopes[scope.0].variables.push(variable));
         variable
     }
 

@@ -66,9 +66,18 @@ impl<'a> Parser<'a> {
         }
         let (at, specifiers) = (self.position, self.specifiers()?);
         if self.sees(";") {
-            let has_tag = self.names.iter().any(|names| names.tags.values().any(|&tagged| tagged == specifiers.of_type));
+            let has_tag = self
+                .names
+                .iter()
+                .any(|names| names.tags.values().any(|&tagged| tagged == specifiers.of_type));
             if self.types().record(specifiers.of_type).is_some() && !has_tag {
-                members.push(Member { name: "", of_type: specifiers.of_type, width: None, attributes: specifiers.attributes, at });
+                members.push(Member {
+                    name: "",
+                    of_type: specifiers.of_type,
+                    width: None,
+                    attributes: specifiers.attributes,
+                    at,
+                });
             }
             return self.expect(";");
         }
@@ -76,7 +85,8 @@ impl<'a> Parser<'a> {
             let mut declarator = self.declarator(&specifiers)?;
             let width = self.eat(":").then(|| self.count()).transpose()?;
             self.attributes(&mut declarator.attributes)?;
-            let (name, of_type, attributes) = (declarator.name.unwrap_or(""), declarator.of_type, declarator.attributes);
+            let (name, of_type, attributes) =
+                (declarator.name.unwrap_or(""), declarator.of_type, declarator.attributes);
             members.push(Member { name, of_type, width, attributes, at: declarator.at });
             if !self.eat(",") {
                 return if self.sees("}") { Ok(()) } else { self.expect(";") };
@@ -84,9 +94,15 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn lay_out(&self, is_union: bool, members: &[Member<'_>], attributes: Attributes) -> Parsed<Record> {
+    fn lay_out(
+        &self,
+        is_union: bool,
+        members: &[Member<'_>],
+        attributes: Attributes,
+    ) -> Parsed<Record> {
         let packing = &self.tokens.packing;
-        let limit = packing[packing.partition_point(|entry| entry.0 < self.position as usize) - 1].1;
+        let limit =
+            packing[packing.partition_point(|entry| entry.0 < self.position as usize) - 1].1;
         let (mut record, types) = (Record { is_union, ..Record::default() }, self.types());
         // In bits.
         let (mut next, mut end, mut alignment) = (0u64, 0, attributes.alignment.max(1));
@@ -95,21 +111,43 @@ impl<'a> Parser<'a> {
                 Shape::Array(_, Length::Unknown) => Some(0),
                 _ => types.size(member.of_type).filter(|&size| size + next / 8 < LARGEST),
             };
-            let Some(size) = size else { return self.fail(member.at, "this member has no fixed size") };
-            let (natural, packed) = (types.alignment(member.of_type), attributes.packed || member.attributes.packed);
-            let own = if packed { 1 } else { natural }.max(member.attributes.alignment).min(limit.unwrap_or(u64::MAX));
+            let Some(size) = size else {
+                return self.fail(member.at, "this member has no fixed size");
+            };
+            let (natural, packed) =
+                (types.alignment(member.of_type), attributes.packed || member.attributes.packed);
+            let own = if packed { 1 } else { natural }
+                .max(member.attributes.alignment)
+                .min(limit.unwrap_or(u64::MAX));
             next = if is_union { 0 } else { next };
             next = match member.width {
-                Some(width) if !types.is_integer(member.of_type) || width > 8 * size || width > 64 => {
-                    return self.fail(member.at, "a bit-field must be an integer, no wider than its type or than 64 bits");
+                Some(width)
+                    if !types.is_integer(member.of_type) || width > 8 * size || width > 64 =>
+                {
+                    return self.fail(
+                        member.at,
+                        "a bit-field must be an integer, no wider than its type or than 64 bits",
+                    );
                 }
                 Some(0) => next.next_multiple_of(8 * natural),
-                Some(width) if member.attributes.alignment == 0 && (packed || limit.is_some() || next % (8 * natural) + width <= 8 * size) => next,
+                Some(width)
+                    if member.attributes.alignment == 0
+                        && (packed
+                            || limit.is_some()
+                            || next % (8 * natural) + width <= 8 * size) =>
+                {
+                    next
+                }
                 _ => next.next_multiple_of(8 * own),
             };
             if member.width.is_none() || !member.name.is_empty() {
-                let bits = member.width.map(|width| Bits { shift: (next % 8) as u32, width: width as u32 });
-                record.members.push((member.name.into(), Part { of_type: member.of_type, offset: next / 8, bits }));
+                let bits = member
+                    .width
+                    .map(|width| Bits { shift: (next % 8) as u32, width: width as u32 });
+                record.members.push((
+                    member.name.into(),
+                    Part { of_type: member.of_type, offset: next / 8, bits },
+                ));
                 alignment = alignment.max(own);
             }
             next += member.width.unwrap_or(8 * size);
@@ -129,9 +167,21 @@ impl<'a> Parser<'a> {
                 let (at, name) = (self.position, self.word()?);
                 self.attributes(&mut Attributes::default())?;
                 next = if self.eat("=") { self.integer_constant()? } else { next };
-                let of_type = if i32::try_from(next).is_ok() { Some(Type::INT) } else { self.type_for(next, next, 4) };
-                let Some(of_type) = of_type else { return self.fail(at, "this value is too large") };
-                self.bind(name, Meaning::Enumerator(next as u128 & self.types().kind(of_type).expect("an integer").mask(), of_type));
+                let of_type = if i32::try_from(next).is_ok() {
+                    Some(Type::INT)
+                } else {
+                    self.type_for(next, next, 4)
+                };
+                let Some(of_type) = of_type else {
+                    return self.fail(at, "this value is too large");
+                };
+                self.bind(
+                    name,
+                    Meaning::Enumerator(
+                        next as u128 & self.types().kind(of_type).expect("an integer").mask(),
+                        of_type,
+                    ),
+                );
                 (least, greatest, next) = (least.min(next), greatest.max(next), next + 1);
                 if !self.sees("}") {
                     self.expect(",")?;
@@ -141,7 +191,8 @@ impl<'a> Parser<'a> {
         } else if let Some(known) = tag.and_then(|tag| self.tagged(tag, false)) {
             return Ok(known);
         }
-        let Some(of_type) = self.type_for(least, greatest, if attributes.packed { 1 } else { 4 }) else {
+        let Some(of_type) = self.type_for(least, greatest, if attributes.packed { 1 } else { 4 })
+        else {
             return self.fail(self.position, "no type holds all these values");
         };
         self.innermost().tags.extend(tag.map(|tag| (tag, of_type)));

@@ -38,16 +38,48 @@ pub(super) struct Specifiers {
 }
 
 pub(super) fn is_qualifier(word: &str) -> bool {
-    matches!(word, "const" | "volatile" | "restrict" | "_Atomic" | "_Nullable" | "_Nonnull" | "__cdecl")
+    matches!(
+        word,
+        "const" | "volatile" | "restrict" | "_Atomic" | "_Nullable" | "_Nonnull" | "__cdecl"
+    )
 }
 
 fn is_specifier(word: &str) -> bool {
     is_qualifier(word)
-        || matches!(word,
-            "void" | "_Bool" | "char" | "short" | "int" | "long" | "signed" | "unsigned" | "float" | "double" | "_Complex"
-            | "__int128" | "__int128_t" | "__uint128_t" | "__float128" | "__builtin_va_list" | "struct" | "union" | "enum"
-            | "typeof" | "__auto_type" | "typedef" | "extern" | "static" | "auto" | "register" | "inline" | "_Noreturn"
-            | "_Thread_local" | "_Alignas" | "__attribute__")
+        || matches!(
+            word,
+            "void"
+                | "_Bool"
+                | "char"
+                | "short"
+                | "int"
+                | "long"
+                | "signed"
+                | "unsigned"
+                | "float"
+                | "double"
+                | "_Complex"
+                | "__int128"
+                | "__int128_t"
+                | "__uint128_t"
+                | "__float128"
+                | "__builtin_va_list"
+                | "struct"
+                | "union"
+                | "enum"
+                | "typeof"
+                | "__auto_type"
+                | "typedef"
+                | "extern"
+                | "static"
+                | "auto"
+                | "register"
+                | "inline"
+                | "_Noreturn"
+                | "_Thread_local"
+                | "_Alignas"
+                | "__attribute__"
+        )
 }
 
 /// The types that are built into newer compilers, and declared by older headers.
@@ -68,13 +100,21 @@ impl Parser<'_> {
         let token = rest.find(|token| token.text != "__extension__").expect("an end");
         token.class == Class::Word
             && (is_specifier(token.text)
-                || self.meaning(token.text).map_or(named_float(token.text).is_some(), |meaning| matches!(meaning, Meaning::Typedef(..))))
+                || self.meaning(token.text).map_or(named_float(token.text).is_some(), |meaning| {
+                    matches!(meaning, Meaning::Typedef(..))
+                }))
     }
 
     /// Without a word for the type, it is `int`.
     pub(super) fn specifiers(&mut self) -> Parsed<Specifiers> {
         let start = self.position;
-        let mut own = Specifiers { of_type: Type::INT, storage: Storage::None, inline: false, inferred: false, attributes: Attributes::default() };
+        let mut own = Specifiers {
+            of_type: Type::INT,
+            storage: Storage::None,
+            inline: false,
+            inferred: false,
+            attributes: Attributes::default(),
+        };
         let (mut named, mut base, mut sign, mut longs, mut complex) = (None, None, None, 0, false);
         loop {
             self.attributes(&mut own.attributes)?;
@@ -90,11 +130,17 @@ impl Parser<'_> {
                 "signed" | "unsigned" => sign = Some(word == "signed"),
                 "long" => longs += 1,
                 "int" => base = base.or(Some(word)),
-                "void" | "_Bool" | "char" | "short" | "float" | "double" | "__int128" => base = Some(word),
-                "__int128_t" | "__uint128_t" => (base, sign) = (Some("__int128"), Some(word == "__int128_t")),
+                "void" | "_Bool" | "char" | "short" | "float" | "double" | "__int128" => {
+                    base = Some(word)
+                }
+                "__int128_t" | "__uint128_t" => {
+                    (base, sign) = (Some("__int128"), Some(word == "__int128_t"))
+                }
                 "_Complex" => complex = true,
                 "__builtin_va_list" => named = Some(Type::CHAR_POINTER),
-                "struct" | "union" => named = Some(self.nested(|parser| parser.record(word == "union"))?),
+                "struct" | "union" => {
+                    named = Some(self.nested(|parser| parser.record(word == "union"))?)
+                }
                 "enum" => named = Some(self.enumeration()?),
                 "typeof" | "_Atomic" if self.sees("(") => named = Some(self.nested(Self::type_of)?),
                 "_Alignas" => {
@@ -112,9 +158,12 @@ impl Parser<'_> {
                 _ if is_qualifier(word) => {}
                 _ => match (self.meaning(word), named_float(word)) {
                     (Some(Meaning::Typedef(of_type, alignment)), _) if is_first => {
-                        (named, own.attributes.alignment) = (Some(of_type), own.attributes.alignment.max(alignment));
+                        (named, own.attributes.alignment) =
+                            (Some(of_type), own.attributes.alignment.max(alignment));
                     }
-                    (None, Some(precision)) if is_first => named = Some(self.unit.types.intern(Shape::Float(precision))),
+                    (None, Some(precision)) if is_first => {
+                        named = Some(self.unit.types.intern(Shape::Float(precision)))
+                    }
                     _ => break self.position -= 1,
                 },
             }
@@ -133,15 +182,21 @@ impl Parser<'_> {
         };
         own.of_type = named.unwrap_or_else(|| self.unit.types.intern(shape));
         if complex {
-            let (size, alignment) = (self.types().size(own.of_type).unwrap_or(8), self.types().alignment(own.of_type));
-            own.of_type = self.unit.types.intern(Shape::Unmodelled("a complex number", 2 * size, alignment));
+            let (size, alignment) =
+                (self.types().size(own.of_type).unwrap_or(8), self.types().alignment(own.of_type));
+            own.of_type =
+                self.unit.types.intern(Shape::Unmodelled("a complex number", 2 * size, alignment));
         }
         Ok(own)
     }
 
     fn type_of(&mut self) -> Parsed<Type> {
         self.expect("(")?;
-        let of_type = if self.starts_type(self.position) { self.type_name()? } else { self.expression()?.of_type };
+        let of_type = if self.starts_type(self.position) {
+            self.type_name()?
+        } else {
+            self.expression()?.of_type
+        };
         self.expect(")")?;
         Ok(of_type)
     }
@@ -187,7 +242,8 @@ impl Parser<'_> {
             "cleanup" => known.cleanup = true,
             "weak" => known.weak = true,
             "scalar_storage_order" | "ms_struct" => {
-                return self.fail(self.position - 1, format!("the attribute `{name}` is not supported"));
+                return self
+                    .fail(self.position - 1, format!("the attribute `{name}` is not supported"));
             }
             // The others guide optimisation, warnings or linking.
             _ => {}
@@ -200,8 +256,12 @@ impl Parser<'_> {
         let types = &mut self.unit.types;
         match (attributes.vector_size, attributes.mode, types.shape(of_type)) {
             (Some(size), ..) => types.intern(Shape::Unmodelled("a vector", size, size.max(1))),
-            (_, Some(size), &Shape::Int(_, signed)) if size > 0 => types.integer_of_size(size, signed).expect("a known mode"),
-            (_, Some(_), _) => types.intern(Shape::Unmodelled("a value with a machine mode", 32, 16)),
+            (_, Some(size), &Shape::Int(_, signed)) if size > 0 => {
+                types.integer_of_size(size, signed).expect("a known mode")
+            }
+            (_, Some(_), _) => {
+                types.intern(Shape::Unmodelled("a value with a machine mode", 32, 16))
+            }
             _ => of_type,
         }
     }

@@ -77,9 +77,15 @@ impl Parser<'_> {
         let (at, label) = (self.position, self.new_label());
         let low = (self.advance().text == "case").then(|| self.integer_constant()).transpose()?;
         let high = if self.eat("...") { Some(self.integer_constant()?) } else { low };
-        let Some(cases) = self.inside.switches.last_mut() else { return self.fail(at, "this is outside any `switch`") };
+        let Some(cases) = self.inside.switches.last_mut() else {
+            return self.fail(at, "this is outside any `switch`");
+        };
         match low.zip(high) {
-            Some((low, high)) => cases.ranges.push((low as u128 & cases.kind.mask(), high as u128 & cases.kind.mask(), label)),
+            Some((low, high)) => cases.ranges.push((
+                low as u128 & cases.kind.mask(),
+                high as u128 & cases.kind.mask(),
+                label,
+            )),
             None => cases.default = Some(label),
         }
         Ok(label)
@@ -106,13 +112,23 @@ impl Parser<'_> {
             ";" => return Ok(()),
             "{" | "for" => {
                 let mut inner = Vec::new();
-                let (scope, ()) = self.scoped(|parser| if first == "{" { parser.block_items(&mut inner) } else { parser.for_loop(&mut inner, at) })?;
+                let (scope, ()) = self.scoped(|parser| {
+                    if first == "{" {
+                        parser.block_items(&mut inner)
+                    } else {
+                        parser.for_loop(&mut inner, at)
+                    }
+                })?;
                 statements.push(Statement::Block(scope, inner));
                 return Ok(());
             }
             "if" => {
                 let (test, then) = (self.test()?, self.substatement()?);
-                statements.push(Statement::If(test, then, if self.eat("else") { self.substatement()? } else { Vec::new() }));
+                statements.push(Statement::If(
+                    test,
+                    then,
+                    if self.eat("else") { self.substatement()? } else { Vec::new() },
+                ));
                 return Ok(());
             }
             "while" => {
@@ -123,26 +139,38 @@ impl Parser<'_> {
                 return self.repeat(statements, at, None, |parser, end| {
                     parser.expect("while")?;
                     let test = parser.test()?;
-                    parser.expect(";").map(|()| Some(Statement::If(test, Vec::new(), vec![Statement::Goto(end)])))
+                    parser
+                        .expect(";")
+                        .map(|()| Some(Statement::If(test, Vec::new(), vec![Statement::Goto(end)])))
                 });
             }
             "switch" => return self.switch(statements, at),
             "goto" if self.eat("*") => {
                 self.expression()?;
-                Statement::Expression(self.make(Form::Unmodelled("a computed `goto`".into()), Type::VOID, at))
+                Statement::Expression(self.make(
+                    Form::Unmodelled("a computed `goto`".into()),
+                    Type::VOID,
+                    at,
+                ))
             }
             "goto" => {
                 self.inside.has_jumped = true;
                 Statement::Goto(self.named_label()?)
             }
-            "break" | "continue" => match if first == "break" { self.inside.break_to } else { self.inside.continue_to } {
-                Some(label) => Statement::Goto(label),
-                None => return self.fail(at, format!("this `{first}` is outside any loop")),
-            },
+            "break" | "continue" => {
+                match if first == "break" { self.inside.break_to } else { self.inside.continue_to }
+                {
+                    Some(label) => Statement::Goto(label),
+                    None => return self.fail(at, format!("this `{first}` is outside any loop")),
+                }
+            }
             "return" if self.sees(";") => Statement::Return(None, at),
             "return" => {
                 let (value, result) = (self.expression()?, self.inside.result.expect("a function"));
-                Statement::Return(Some(if result == Type::VOID { value } else { self.convert(value, result)? }), at)
+                Statement::Return(
+                    Some(if result == Type::VOID { value } else { self.convert(value, result)? }),
+                    at,
+                )
             }
             "__asm__" | "asm" => {
                 while !self.sees("(") {
@@ -151,11 +179,17 @@ impl Parser<'_> {
                 let start = self.position;
                 self.skip_group()?;
                 // With no instruction and no output, it only holds the optimiser back.
-                let texts = self.tokens.list[start as usize + 1..self.position as usize - 1].iter().map(|token| token.text);
+                let texts = self.tokens.list[start as usize + 1..self.position as usize - 1]
+                    .iter()
+                    .map(|token| token.text);
                 if texts.into_iter().all(|text| matches!(text, "\"\"" | ":" | "\"memory\"")) {
                     return self.expect(";");
                 }
-                Statement::Expression(self.make(Form::Unmodelled("inline assembly".into()), Type::VOID, at))
+                Statement::Expression(self.make(
+                    Form::Unmodelled("inline assembly".into()),
+                    Type::VOID,
+                    at,
+                ))
             }
             _ => {
                 self.position = at;
@@ -194,7 +228,8 @@ impl Parser<'_> {
         let [head, next, end] = [(); 3].map(|()| self.new_label());
         let outer = (self.inside.break_to.replace(end), self.inside.continue_to.replace(next));
         statements.push(self.place_label(head, at));
-        statements.extend(test.map(|test| Statement::If(test, Vec::new(), vec![Statement::Goto(end)])));
+        statements
+            .extend(test.map(|test| Statement::If(test, Vec::new(), vec![Statement::Goto(end)])));
         statements.extend(self.substatement()?);
         (self.inside.break_to, self.inside.continue_to) = outer;
         statements.push(self.place_label(next, at));
@@ -207,7 +242,9 @@ impl Parser<'_> {
         self.expect("(")?;
         let (control, end) = (self.expression()?, self.new_label());
         let control = self.promote(control);
-        let Some(kind @ Kind::Int { .. }) = self.types().kind(control.of_type) else { return self.fail(control.at, "expected an integer") };
+        let Some(kind @ Kind::Int { .. }) = self.types().kind(control.of_type) else {
+            return self.fail(control.at, "expected an integer");
+        };
         self.expect(")")?;
         self.inside.switches.push(Cases { kind, ranges: Vec::new(), default: None });
         self.inside.has_jumped = true;

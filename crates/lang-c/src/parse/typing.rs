@@ -26,9 +26,17 @@ impl Parser<'_> {
 
     pub(super) fn size_of(&mut self, of_type: Type, at: u32) -> Parsed<Expression> {
         let (element, length) = match (self.types().size(of_type), self.types().shape(of_type)) {
-            (Some(size), _) if size >> (8 * self.types().pointer_size - 1) == 0 => return Ok(self.size_constant(size, at)),
-            (None, &Shape::Array(element, Length::Variable(length))) => (element, self.use_variable(length, at)),
-            (None, &Shape::Array(element, Length::Fixed(length))) if self.types().is_variable(element) => (element, self.size_constant(length, at)),
+            (Some(size), _) if size >> (8 * self.types().pointer_size - 1) == 0 => {
+                return Ok(self.size_constant(size, at));
+            }
+            (None, &Shape::Array(element, Length::Variable(length))) => {
+                (element, self.use_variable(length, at))
+            }
+            (None, &Shape::Array(element, Length::Fixed(length)))
+                if self.types().is_variable(element) =>
+            {
+                (element, self.size_constant(length, at))
+            }
             _ => return self.fail(at, "this type is incomplete or too large, so it has no size"),
         };
         let element = self.size_of(element, at)?;
@@ -37,7 +45,12 @@ impl Parser<'_> {
 
     /// `first, second`.
     pub(super) fn then(&self, first: Expression, second: Expression) -> Expression {
-        Expression { of_type: second.of_type, at: second.at, span: second.span, form: Form::Comma(first.into(), second.into()) }
+        Expression {
+            of_type: second.of_type,
+            at: second.at,
+            span: second.span,
+            form: Form::Comma(first.into(), second.into()),
+        }
     }
 
     /// An expression as an operand: an array or function becomes a pointer.
@@ -57,8 +70,14 @@ impl Parser<'_> {
         }
         let signed = self.types().kind(expression.of_type).is_some_and(Kind::is_signed);
         let of_type = match source.form {
-            Form::Member(_, Part { bits: Some(bits), .. }) if bits.width < 32 || bits.width == 32 && signed => Type::INT,
-            Form::Member(_, Part { bits: Some(bits), .. }) if bits.width == 32 => self.unit.types.intern(Shape::Int(Rank::Int, false)),
+            Form::Member(_, Part { bits: Some(bits), .. })
+                if bits.width < 32 || bits.width == 32 && signed =>
+            {
+                Type::INT
+            }
+            Form::Member(_, Part { bits: Some(bits), .. }) if bits.width == 32 => {
+                self.unit.types.intern(Shape::Int(Rank::Int, false))
+            }
             _ => self.types().promoted(expression.of_type),
         };
         retype(expression, of_type)
@@ -67,7 +86,9 @@ impl Parser<'_> {
     /// The stand-in for an operation on `operands`, if one has a type without a model.
     fn unmodelled(&self, operands: &[Type], at: u32) -> Option<Expression> {
         operands.iter().find_map(|&of_type| match self.types().shape(of_type) {
-            Shape::Unmodelled(name, ..) => Some(self.make(Form::Unmodelled((*name).into()), of_type, at)),
+            Shape::Unmodelled(name, ..) => {
+                Some(self.make(Form::Unmodelled((*name).into()), of_type, at))
+            }
             _ => None,
         })
     }
@@ -79,13 +100,20 @@ impl Parser<'_> {
             return Ok(Expression { of_type: to, ..stand_in });
         }
         match (types.kind(expression.of_type), types.kind(to)) {
-            (Some(Kind::Float(_)), Some(Kind::Pointer)) | (Some(Kind::Pointer), Some(Kind::Float(_))) => {}
+            (Some(Kind::Float(_)), Some(Kind::Pointer))
+            | (Some(Kind::Pointer), Some(Kind::Float(_))) => {}
             (Some(_), Some(_)) => return Ok(retype(expression, to)),
             // Two files each have their own type for one struct.
-            (None, None) if types.record(to).is_some() && types.record(expression.of_type).is_some() && types.size(to) == types.size(expression.of_type) => {
+            (None, None)
+                if types.record(to).is_some()
+                    && types.record(expression.of_type).is_some()
+                    && types.size(to) == types.size(expression.of_type) =>
+            {
                 return Ok(expression);
             }
-            (Some(_), None) if types.record(to).is_some_and(|record| record.is_union) => return self.union_from(expression, to),
+            (Some(_), None) if types.record(to).is_some_and(|record| record.is_union) => {
+                return self.union_from(expression, to);
+            }
             _ => {}
         }
         self.fail(expression.at, "this value cannot be converted to the type that is needed here")
@@ -102,7 +130,8 @@ impl Parser<'_> {
     pub(super) fn cast(&mut self, operand: Expression, to: Type, at: u32) -> Parsed<Expression> {
         let converted = if to == Type::VOID { operand } else { self.convert(operand, to)? };
         // What is cast is no longer an lvalue or a bit-field.
-        let is_done = matches!(converted.form, Form::Cast(_)) && converted.of_type == to || self.types().record(to).is_some();
+        let is_done = matches!(converted.form, Form::Cast(_)) && converted.of_type == to
+            || self.types().record(to).is_some();
         Ok(if is_done { converted } else { self.make(Form::Cast(converted.into()), to, at) })
     }
 
@@ -112,27 +141,68 @@ impl Parser<'_> {
 
     fn check_lvalue(&self, expression: &Expression) -> Parsed<()> {
         match &expression.form {
-            Form::Variable(_) | Form::Dereference(_) | Form::Member(..) | Form::Literal(..) | Form::Text(_) | Form::Function(_) | Form::Unmodelled(_) => Ok(()),
+            Form::Variable(_)
+            | Form::Dereference(_)
+            | Form::Member(..)
+            | Form::Literal(..)
+            | Form::Text(_)
+            | Form::Function(_)
+            | Form::Unmodelled(_) => Ok(()),
             _ => self.fail(expression.at, "expected something that has an address"),
         }
     }
 
-    pub(super) fn assign(&mut self, target: Expression, value: Expression, at: u32) -> Parsed<Expression> {
+    pub(super) fn assign(
+        &mut self,
+        target: Expression,
+        value: Expression,
+        at: u32,
+    ) -> Parsed<Expression> {
         self.check_lvalue(&target)?;
         let (of_type, value) = (target.of_type, self.convert(value, target.of_type)?);
-        Ok(self.make(Form::Assign { target: target.into(), value: value.into(), reads: false, gives_old: false }, of_type, at))
+        Ok(self.make(
+            Form::Assign {
+                target: target.into(),
+                value: value.into(),
+                reads: false,
+                gives_old: false,
+            },
+            of_type,
+            at,
+        ))
     }
 
     /// `target operator= operand`.
-    pub(super) fn update(&mut self, target: Expression, operator: &str, operand: Expression, gives_old: bool, at: u32) -> Parsed<Expression> {
+    pub(super) fn update(
+        &mut self,
+        target: Expression,
+        operator: &str,
+        operand: Expression,
+        gives_old: bool,
+        at: u32,
+    ) -> Parsed<Expression> {
         self.check_lvalue(&target)?;
         let (of_type, promoted) = (target.of_type, self.promote(target.clone()).of_type);
-        let value = self.operate(operator, retype(self.make(Form::Current, of_type, at), promoted), operand, at)?;
+        let value = self.operate(
+            operator,
+            retype(self.make(Form::Current, of_type, at), promoted),
+            operand,
+            at,
+        )?;
         let value = self.convert(value, of_type)?.into();
-        Ok(self.make(Form::Assign { target: target.into(), value, reads: true, gives_old }, of_type, at))
+        Ok(self.make(
+            Form::Assign { target: target.into(), value, reads: true, gives_old },
+            of_type,
+            at,
+        ))
     }
 
-    pub(super) fn prefix(&mut self, operator: &str, operand: Expression, at: u32) -> Parsed<Expression> {
+    pub(super) fn prefix(
+        &mut self,
+        operator: &str,
+        operand: Expression,
+        at: u32,
+    ) -> Parsed<Expression> {
         match operator {
             "__extension__" => return Ok(operand),
             "++" | "--" => return self.update(operand, &operator[1..], self.int(1, at), false, at),
@@ -143,14 +213,20 @@ impl Parser<'_> {
             "&" => {
                 self.check_lvalue(&operand)?;
                 match operand.form {
-                    Form::Variable(variable) | Form::Literal(variable, _) => self.unit.variables[variable.0].has_address = true,
-                    Form::Member(_, Part { bits: Some(_), .. }) => return self.fail(at, "a bit-field has no address"),
+                    Form::Variable(variable) | Form::Literal(variable, _) => {
+                        self.unit.variables[variable.0].has_address = true
+                    }
+                    Form::Member(_, Part { bits: Some(_), .. }) => {
+                        return self.fail(at, "a bit-field has no address");
+                    }
                     _ => {}
                 }
                 let pointer = self.unit.types.pointer_to(operand.of_type);
                 return Ok(wrap(operand, Form::Address, pointer));
             }
-            "__real__" | "__imag__" => return Ok(self.make(Form::Unmodelled("a complex number".into()), Type::DOUBLE, at)),
+            "__real__" | "__imag__" => {
+                return Ok(self.make(Form::Unmodelled("a complex number".into()), Type::DOUBLE, at));
+            }
             _ => {}
         }
         let operand = self.promote(operand);
@@ -160,19 +236,37 @@ impl Parser<'_> {
         }
         let number = |bits| self.make(Form::Number(bits), of_type, at);
         let form = match (operator, self.types().kind(of_type), self.types().target(of_type)) {
-            ("*", _, Some(target)) => return Ok(self.make(Form::Dereference(operand.into()), target, at)),
+            ("*", _, Some(target)) => {
+                return Ok(self.make(Form::Dereference(operand.into()), target, at));
+            }
             ("+", Some(_), None) => Form::Cast(operand.into()),
-            ("-", Some(Kind::Int { .. }), _) => Form::Compute(Operation::Subtract, vec![number(0), operand]),
-            ("~", Some(kind @ Kind::Int { .. }), _) => Form::Compute(Operation::Xor, vec![operand, number(kind.mask())]),
-            ("-", Some(kind @ Kind::Float(_)), _) => Form::Compute(Operation::Xor, vec![operand, number(1 << (kind.bits() - 1))]),
+            ("-", Some(Kind::Int { .. }), _) => {
+                Form::Compute(Operation::Subtract, vec![number(0), operand])
+            }
+            ("~", Some(kind @ Kind::Int { .. }), _) => {
+                Form::Compute(Operation::Xor, vec![operand, number(kind.mask())])
+            }
+            ("-", Some(kind @ Kind::Float(_)), _) => {
+                Form::Compute(Operation::Xor, vec![operand, number(1 << (kind.bits() - 1))])
+            }
             _ => return self.fail(at, format!("`{operator}` does not apply to this type")),
         };
         Ok(self.make(form, of_type, at))
     }
 
-    pub(super) fn operate(&mut self, operator: &str, left: Expression, right: Expression, at: u32) -> Parsed<Expression> {
+    pub(super) fn operate(
+        &mut self,
+        operator: &str,
+        left: Expression,
+        right: Expression,
+        at: u32,
+    ) -> Parsed<Expression> {
         if matches!(operator, "&&" | "||") {
-            let form = Form::Logical(operator == "&&", self.condition(left)?.into(), self.condition(right)?.into());
+            let form = Form::Logical(
+                operator == "&&",
+                self.condition(left)?.into(),
+                self.condition(right)?.into(),
+            );
             return Ok(retype(self.make(form, Type::BOOL, at), Type::INT));
         }
         let (left, right) = (self.promote(left), self.promote(right));
@@ -181,16 +275,30 @@ impl Parser<'_> {
         }
         let types = self.types();
         let is_whole = [&left, &right].map(|side| types.is_integer(side.of_type));
-        let is_number = [&left, &right].map(|side| types.is_arithmetic(side.of_type)) == [true, true];
+        let is_number =
+            [&left, &right].map(|side| types.is_arithmetic(side.of_type)) == [true, true];
         let targets = [&left, &right].map(|side| types.target(side.of_type));
         let operation = match (operator, targets, is_whole) {
-            ("+" | "-", [Some(target), _], [_, true]) => return self.advance_pointer(left, right, target, operator == "-", at),
-            ("+", [_, Some(target)], [true, _]) => return self.advance_pointer(right, left, target, false, at),
+            ("+" | "-", [Some(target), _], [_, true]) => {
+                return self.advance_pointer(left, right, target, operator == "-", at);
+            }
+            ("+", [_, Some(target)], [true, _]) => {
+                return self.advance_pointer(right, left, target, false, at);
+            }
             ("-", [Some(target), Some(_)], _) => return self.difference(left, right, target, at),
-            ("==" | "!=" | "<" | ">" | "<=" | ">=", ..) => return self.compare(operator, left, right, at),
+            ("==" | "!=" | "<" | ">" | "<=" | ">=", ..) => {
+                return self.compare(operator, left, right, at);
+            }
             ("<<" | ">>", _, [true, true]) => {
-                let (operation, of_type) = (if operator == "<<" { Operation::ShiftLeft } else { Operation::ShiftRight }, left.of_type);
-                return Ok(self.make(Form::Compute(operation, vec![left, retype(right, of_type)]), of_type, at));
+                let (operation, of_type) = (
+                    if operator == "<<" { Operation::ShiftLeft } else { Operation::ShiftRight },
+                    left.of_type,
+                );
+                return Ok(self.make(
+                    Form::Compute(operation, vec![left, retype(right, of_type)]),
+                    of_type,
+                    at,
+                ));
             }
             ("+", ..) if is_number => Operation::Add,
             ("-", ..) if is_number => Operation::Subtract,
@@ -203,17 +311,40 @@ impl Parser<'_> {
             _ => return self.fail(at, format!("`{operator}` does not apply to these types")),
         };
         let common = self.unit.types.common(left.of_type, right.of_type);
-        Ok(self.make(Form::Compute(operation, vec![retype(left, common), retype(right, common)]), common, at))
+        Ok(self.make(
+            Form::Compute(operation, vec![retype(left, common), retype(right, common)]),
+            common,
+            at,
+        ))
     }
 
-    fn advance_pointer(&mut self, pointer: Expression, index: Expression, target: Type, back: bool, at: u32) -> Parsed<Expression> {
+    fn advance_pointer(
+        &mut self,
+        pointer: Expression,
+        index: Expression,
+        target: Type,
+        back: bool,
+        at: u32,
+    ) -> Parsed<Expression> {
         let (of_type, size) = (pointer.of_type, self.size_of(target, at)?);
         Ok(self.make(Form::Advance(pointer.into(), index.into(), size.into(), back), of_type, at))
     }
 
-    fn difference(&mut self, left: Expression, right: Expression, target: Type, at: u32) -> Parsed<Expression> {
-        let (wide, result) = (self.unit.types.intern(Shape::Int(Rank::LongLong, true)), self.unit.types.size_type(true));
-        let (bytes, size) = (self.make(Form::Compute(Operation::Difference, vec![left, right]), wide, at), self.size_of(target, at)?);
+    fn difference(
+        &mut self,
+        left: Expression,
+        right: Expression,
+        target: Type,
+        at: u32,
+    ) -> Parsed<Expression> {
+        let (wide, result) = (
+            self.unit.types.intern(Shape::Int(Rank::LongLong, true)),
+            self.unit.types.size_type(true),
+        );
+        let (bytes, size) = (
+            self.make(Form::Compute(Operation::Difference, vec![left, right]), wide, at),
+            self.size_of(target, at)?,
+        );
         Ok(retype(self.operate("/", bytes, retype(size, wide), at)?, result))
     }
 
@@ -223,18 +354,36 @@ impl Parser<'_> {
             _ if self.types().size(side.of_type) != Some(self.types().pointer_size) => None,
             _ if self.types().target(side.of_type).is_some() => Some(side.clone()),
             _ if !self.types().is_integer(side.of_type) => None,
-            Form::Cast(inner) if self.types().target(inner.of_type).is_some() => Some((**inner).clone()),
-            _ => (self.constant(side) == Some(0)).then(|| self.make(Form::Number(0), Type::VOID_POINTER, side.at)),
+            Form::Cast(inner) if self.types().target(inner.of_type).is_some() => {
+                Some((**inner).clone())
+            }
+            _ => (self.constant(side) == Some(0))
+                .then(|| self.make(Form::Number(0), Type::VOID_POINTER, side.at)),
         }
     }
 
-    fn compare(&mut self, operator: &str, left: Expression, right: Expression, at: u32) -> Parsed<Expression> {
-        let is_number = self.types().is_arithmetic(left.of_type) && self.types().is_arithmetic(right.of_type);
-        let common = if is_number { self.unit.types.common(left.of_type, right.of_type) } else { Type::VOID_POINTER };
+    fn compare(
+        &mut self,
+        operator: &str,
+        left: Expression,
+        right: Expression,
+        at: u32,
+    ) -> Parsed<Expression> {
+        let is_number =
+            self.types().is_arithmetic(left.of_type) && self.types().is_arithmetic(right.of_type);
+        let common = if is_number {
+            self.unit.types.common(left.of_type, right.of_type)
+        } else {
+            Type::VOID_POINTER
+        };
         let mut sides = vec![self.convert(left, common)?, self.convert(right, common)?];
         let is_address = |side: &Expression| matches!(&side.form, Form::Cast(inner) if self.types().target(inner.of_type).is_some());
         if is_number && matches!(operator, "==" | "!=") && sides.iter().any(is_address) {
-            sides = sides.iter().map(|side| self.as_pointer(side)).collect::<Option<_>>().unwrap_or(sides);
+            sides = sides
+                .iter()
+                .map(|side| self.as_pointer(side))
+                .collect::<Option<_>>()
+                .unwrap_or(sides);
         }
         let operation = match operator {
             "==" => Operation::Equal,
@@ -242,35 +391,66 @@ impl Parser<'_> {
             "<" | ">" => Operation::Less,
             _ => Operation::LessEqual,
         };
-        let form = if operator.starts_with('>') { Form::Mirrored(operation, sides) } else { Form::Compute(operation, sides) };
+        let form = if operator.starts_with('>') {
+            Form::Mirrored(operation, sides)
+        } else {
+            Form::Compute(operation, sides)
+        };
         Ok(retype(self.make(form, Type::BOOL, at), Type::INT))
     }
 
     /// `condition ? then : otherwise`.
-    pub(super) fn choice(&mut self, condition: Expression, then: Expression, otherwise: Expression, at: u32) -> Parsed<Expression> {
-        let (condition, then, otherwise) = (self.condition(condition)?, self.promote(then), self.promote(otherwise));
+    pub(super) fn choice(
+        &mut self,
+        condition: Expression,
+        then: Expression,
+        otherwise: Expression,
+        at: u32,
+    ) -> Parsed<Expression> {
+        let (condition, then, otherwise) =
+            (self.condition(condition)?, self.promote(then), self.promote(otherwise));
         let (one, other, types) = (then.of_type, otherwise.of_type, self.types());
         let is_null = |side: &Expression| self.constant(side) == Some(0);
         let of_type = match (types.target(one), types.target(other)) {
             _ if one == Type::VOID || other == Type::VOID => Type::VOID,
-            _ if types.is_arithmetic(one) && types.is_arithmetic(other) => self.unit.types.common(one, other),
+            _ if types.is_arithmetic(one) && types.is_arithmetic(other) => {
+                self.unit.types.common(one, other)
+            }
             (Some(_), Some(_)) if one == Type::VOID_POINTER && is_null(&then) => other,
             (Some(_), Some(Type::VOID)) if !is_null(&otherwise) => other,
             (None, Some(_)) => other,
             _ => one,
         };
         let (then, otherwise) = (self.cast(then, of_type, at)?, self.cast(otherwise, of_type, at)?);
-        Ok(self.make(Form::Conditional(condition.into(), then.into(), otherwise.into()), of_type, at))
+        Ok(self.make(
+            Form::Conditional(condition.into(), then.into(), otherwise.into()),
+            of_type,
+            at,
+        ))
     }
 
-    pub(super) fn call(&mut self, callee: Expression, given: Vec<Expression>) -> Parsed<Expression> {
+    pub(super) fn call(
+        &mut self,
+        callee: Expression,
+        given: Vec<Expression>,
+    ) -> Parsed<Expression> {
         let (at, callee) = (callee.at, self.value(callee));
-        let Some(signature) = self.types().target(callee.of_type).and_then(|target| self.types().signature(target)).cloned() else {
+        let Some(signature) = self
+            .types()
+            .target(callee.of_type)
+            .and_then(|target| self.types().signature(target))
+            .cloned()
+        else {
             return self.fail(at, "this is no function");
         };
         let declared = signature.parameters.as_deref().unwrap_or_default();
-        if signature.parameters.is_some() && (given.len() < declared.len() || given.len() > declared.len() && !signature.variadic) {
-            return self.fail(at, format!("this function takes {} arguments, not {}", declared.len(), given.len()));
+        if signature.parameters.is_some()
+            && (given.len() < declared.len() || given.len() > declared.len() && !signature.variadic)
+        {
+            return self.fail(
+                at,
+                format!("this function takes {} arguments, not {}", declared.len(), given.len()),
+            );
         }
         let mut arguments = Vec::new();
         for (position, argument) in given.into_iter().enumerate() {

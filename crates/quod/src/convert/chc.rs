@@ -5,7 +5,7 @@ use quod_term::smtlib::Printer;
 use quod_term::{Term, Terms};
 
 /// The text of clauses in which no predicate's parameter occurs.
-pub(super) fn text(horn: &Horn, terms: &mut Terms) -> String {
+pub(crate) fn text(horn: &Horn, terms: &mut Terms) -> String {
     let (mut text, mut printer) = (String::from("(set-logic HORN)\n"), Printer::default());
     let names: Vec<String> =
         horn.predicates.iter().map(|predicate| printer.fresh(&predicate.name)).collect();

@@ -1,6 +1,6 @@
 //! Writing a model in another format.
 
-mod chc;
+pub(crate) mod chc;
 pub(crate) mod dot;
 pub(crate) mod network;
 

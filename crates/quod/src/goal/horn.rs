@@ -93,9 +93,7 @@ impl Engine<Horn> for OnSystem {
                 "the simplification of the clauses and their translation to a system".into(),
             ]))),
             Err(NotAccepted::Stopped(stopped)) => Err(stopped),
-            Err(NotAccepted::Rejected(why)) => Err(Stopped::Failed(format!(
-                "its witness was rejected and dropped ({why}); this is a bug in quod"
-            ))),
+            Err(NotAccepted::Rejected(why)) => Err(crate::goal::rejected(&why)),
         }
     }
 

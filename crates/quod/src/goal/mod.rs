@@ -2,6 +2,7 @@
 
 mod circuit;
 mod claims;
+mod code;
 mod horn;
 mod liveness;
 mod refinement;
@@ -35,4 +36,11 @@ pub trait Goal: Checkable<Proof: Portable, Refutation: Portable> + 'static {
         terms: &Terms,
         cache: &Self::Cache,
     ) -> Result<Box<dyn Engine<Self>>, String>;
+}
+
+/// Why a stage has failed whose witness the checker rejects.
+pub(crate) fn rejected(why: &str) -> quod_base::Stopped {
+    quod_base::Stopped::Failed(format!(
+        "its witness was rejected and dropped ({why}); this is a bug in quod"
+    ))
 }

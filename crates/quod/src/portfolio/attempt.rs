@@ -59,9 +59,7 @@ impl<M: Goal> Attempt<M> {
         match model.check(&outcome, context) {
             Ok(accepted) => Ok(Solved { outcome, accepted, stage: self.stage.to_string() }),
             Err(NotAccepted::Stopped(stopped)) => Err(stopped),
-            Err(NotAccepted::Rejected(why)) => Err(Stopped::Failed(format!(
-                "its witness was rejected and dropped ({why}); this is a bug in quod"
-            ))),
+            Err(NotAccepted::Rejected(why)) => Err(crate::goal::rejected(&why)),
         }
     }
 }

@@ -16,6 +16,8 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("processes", include_str!("../../portfolios/processes.toml")),
     ("nets", include_str!("../../portfolios/nets.toml")),
     ("refinement", include_str!("../../portfolios/refinement.toml")),
+    ("code", include_str!("../../portfolios/code.toml")),
+    ("termination", include_str!("../../portfolios/termination.toml")),
     ("live-bits", include_str!("../../portfolios/live-bits.toml")),
     ("live-words", include_str!("../../portfolios/live-words.toml")),
 ];

@@ -9,7 +9,10 @@ fn allowed(name: &str) -> Option<&'static [&'static str]> {
         "term" | "sat" | "dd" => &["base"],
         "smt" => &["base", "term", "sat"],
         "model" => &["base", "term", "sat", "smt"],
-        "check" => &["base", "term", "smt", "model"],
+        "code" => &["base", "term", "model"],
+        "lower" => &["base", "code"],
+        "execute" => &["base", "term", "smt", "model", "code"],
+        "check" => &["base", "term", "smt", "model", "code"],
         "transform" => &["base", "term", "sat", "smt", "model"],
         "engine" => &["base", "term", "sat", "smt", "dd", "model", "transform"],
         "switches" => &["base", "sat"],
@@ -17,7 +20,7 @@ fn allowed(name: &str) -> Option<&'static [&'static str]> {
         // Only for the bit-blaster, which writes witness circuits.
         "lang-aiger" => &["base", "term", "sat", "smt", "model"],
         "quod" => return None,
-        _ if name.starts_with("lang-") => &["base", "term", "model"],
+        _ if name.starts_with("lang-") => &["base", "term", "model", "code", "lower"],
         _ => panic!("`{name}` has no place in the layers"),
     })
 }

@@ -46,6 +46,9 @@ mod tests {
     #[test]
     fn components_come_in_order_with_their_entries_first() {
         let edges = [vec![2], vec![2, 3], vec![1], vec![3]];
-        assert_eq!(super::components(4, |node| edges[node].clone()), [vec![0], vec![2, 1], vec![3]]);
+        assert_eq!(
+            super::components(4, |node| edges[node].clone()),
+            [vec![0], vec![2, 1], vec![3]]
+        );
     }
 }

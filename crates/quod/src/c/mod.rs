@@ -1,0 +1,112 @@
+//! C programs.
+
+mod harness;
+mod properties;
+mod witness;
+
+use crate::program::{Evidence, Program};
+use crate::session::Session;
+use crate::subject::Subject;
+use crate::{Answer, Reading, Target, Validation};
+use quod_base::{Diagnostic, Source};
+use quod_execute::{Clauses, Encoding};
+use quod_lang_c::{DataModel, Settings};
+use quod_model::Context;
+use quod_term::Terms;
+use std::path::Path;
+
+pub(crate) struct C {
+    program: Program,
+    settings: Settings,
+    sources: Vec<Source>,
+    /// See [`quod_lang_c::Program::hooks`].
+    hooks: Vec<(String, &'static str)>,
+}
+
+impl C {
+    pub fn read(sources: &[Source], reading: &Reading) -> Result<Self, Diagnostic> {
+        let mut settings = Settings {
+            includes: reading.includes.clone(),
+            defines: reading.defines.clone(),
+            ..Settings::default()
+        };
+        let claims = properties::claims(&reading.properties, &mut settings)?;
+        settings.entry = reading.entry.clone().unwrap_or(settings.entry);
+        settings.data_model = match reading.data_model {
+            Some(crate::DataModel::Ilp32) => DataModel::Ilp32,
+            _ => DataModel::Lp64,
+        };
+        let quod_lang_c::Program { code, hooks } = quod_lang_c::read(sources, &settings)?;
+        Ok(Self {
+            program: Program { code: code.into(), claims },
+            settings,
+            sources: sources.to_vec(),
+            hooks,
+        })
+    }
+
+    /// Reads the program that a task definition of SV-COMP names. The command line overrides it.
+    pub fn read_task(definition: &Source, reading: &Reading) -> Result<Self, Diagnostic> {
+        let (sources, reading) = properties::task(definition, reading)?;
+        Self::read(&sources, &reading)
+    }
+}
+
+impl Subject for C {
+    fn open_answers(&self) -> Vec<Answer> {
+        self.program.open_answers()
+    }
+
+    fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
+        self.program.check(session)
+    }
+
+    fn evidence(&self, answer: &Answer, terms: &Terms) -> String {
+        self.program.evidence(answer, terms)
+    }
+
+    fn witness(
+        &self,
+        answers: &[Answer],
+        path: &Path,
+        context: &mut Context,
+    ) -> Result<Vec<u8>, String> {
+        let found = || {
+            answers
+                .iter()
+                .zip(&self.program.claims)
+                .filter_map(|(answer, claim)| Some((claim, answer.native::<Evidence>()?)))
+        };
+        let (claim, evidence) = found()
+            .find(|entry| matches!(entry.1, Evidence::Run(..)))
+            .or(found().next())
+            .ok_or("no property is decided")?;
+        let text = match evidence {
+            _ if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("c")) => {
+                witness::write(self, claim, evidence, &context.terms)?
+            }
+            Evidence::Run(question, run) => harness::write(self, question, run)?,
+            Evidence::Proof(_) => return Err("a harness needs a violated property".into()),
+        };
+        Ok(text.into())
+    }
+
+    fn validate(
+        &self,
+        witness: Source,
+        context: &mut Context,
+    ) -> Result<Vec<Validation>, Diagnostic> {
+        witness::validate(self, &witness.into_text(), &context.budget)
+    }
+
+    fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
+        let members: Vec<usize> = (0..self.program.claims.len()).collect();
+        if target != Target::Chc || self.program.claims.iter().any(|claim| claim.faults.is_empty())
+        {
+            return Err("a C program converts only to chc, and not for termination".into());
+        }
+        let clauses = Clauses::new(&self.program.question(&members, true), Encoding::Bits, context)
+            .map_err(|stopped| stopped.to_string())?;
+        Ok(crate::convert::chc::text(&clauses.horn, &mut context.terms).into())
+    }
+}

@@ -1,0 +1,184 @@
+//! The properties of C programs, by name and in SV-COMP's property files and task definitions.
+
+use crate::program::Claim;
+use crate::{DataModel, Reading};
+use quod_base::{Diagnostic, Source};
+use quod_code::Fault;
+use quod_lang_c::Settings;
+use serde::Deserialize;
+use std::path::Path;
+
+/// A name, its faults with the names of their parts, and SV-COMP's formulas for it.
+type Known = (&'static str, &'static [(Fault, &'static str)], &'static [&'static str]);
+
+const ASSERTIONS: &[(Fault, &str)] =
+    &[(Fault::Assertion, "assert"), (Fault::ErrorCall, "unreach-call")];
+const MEMORY: &[(Fault, &str)] = &[
+    (Fault::InvalidAccess, "valid-deref"),
+    (Fault::InvalidFree, "valid-free"),
+    (Fault::Leak, "valid-memtrack"),
+];
+const DEFAULTS: [&str; 4] = ["assertions", "no-overflow", "no-division-by-zero", "valid-memsafety"];
+const KNOWN: [Known; 11] = [
+    ("unreach-call", &[(Fault::ErrorCall, "")], &["G ! call(reach_error())"]),
+    ("assertions", ASSERTIONS, &[]),
+    ("assert", ASSERTIONS, &[]),
+    ("no-overflow", &[(Fault::Overflow, "")], &["G ! overflow"]),
+    ("no-division-by-zero", &[(Fault::DivisionByZero, "")], &[]),
+    ("valid-memsafety", MEMORY, &["G valid-free", "G valid-deref", "G valid-memtrack"]),
+    ("valid-deref", &[MEMORY[0]], &["G valid-deref"]),
+    ("valid-free", &[MEMORY[1]], &["G valid-free"]),
+    ("valid-memtrack", &[MEMORY[2]], &["G valid-memtrack"]),
+    ("valid-memcleanup", &[(Fault::Unreleased, "")], &["G valid-memcleanup"]),
+    ("termination", &[], &["F end"]),
+];
+
+fn claim(known: &Known) -> Claim {
+    Claim { name: known.0.into(), faults: known.1.into() }
+}
+
+/// SV-COMP's text for a claim.
+pub(super) fn specification(claim: &Claim, settings: &Settings) -> String {
+    let formulas =
+        KNOWN.iter().find(|known| known.0 == claim.name).map_or(&[][..], |known| known.2);
+    let line = |formula: &&str| {
+        format!(
+            "CHECK( init({}()), LTL({}) )",
+            settings.entry,
+            formula.replace("reach_error", &settings.error_function)
+        )
+    };
+    if formulas.is_empty() {
+        claim.name.clone()
+    } else {
+        formulas.iter().map(line).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// The claims that the values of `--property` stand for. A file may change the settings.
+pub(super) fn claims(wanted: &[String], settings: &mut Settings) -> Result<Vec<Claim>, Diagnostic> {
+    let one = |name: &str| match KNOWN.iter().find(|known| known.0 == name) {
+        Some(known) => Ok(claim(known)),
+        None if Path::new(name).extension().is_some() => {
+            property_file(&Source::read(Path::new(name))?.into_text(), settings)
+        }
+        None => Err(Diagnostic::about(
+            name,
+            format!(
+                "a C program has no such property; try {} or a .prp file",
+                KNOWN.map(|known| known.0).join(", ")
+            ),
+        )),
+    };
+    if wanted.is_empty() {
+        DEFAULTS.into_iter().map(one).collect()
+    } else {
+        wanted.iter().map(String::as_str).map(one).collect()
+    }
+}
+
+fn property_file(file: &Source, settings: &mut Settings) -> Result<Claim, Diagnostic> {
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    let (mut formulas, mut offset) = (Vec::new(), 0);
+    for line in file.text()?.split_inclusive('\n') {
+        let text = squeezed(line);
+        let parts = text
+            .strip_prefix("CHECK(init(")
+            .and_then(|rest| rest.strip_suffix("))")?.split_once("()),LTL("));
+        if let Some((entry, formula)) = parts {
+            let called = formula.strip_prefix("G!call(").and_then(|rest| rest.strip_suffix("())"));
+            settings.entry = entry.into();
+            settings.error_function = called.unwrap_or(&settings.error_function).into();
+            formulas.push(called.map_or(formula, |_| "G!call(reach_error())").to_owned());
+        } else if !text.is_empty() {
+            return Err(file.error(offset, "expected `CHECK( init(main()), LTL(...) )`"));
+        }
+        offset += line.len();
+    }
+    let matches = |known: &&Known| {
+        !formulas.is_empty()
+            && known.2.len() == formulas.len()
+            && known.2.iter().all(|own| formulas.contains(&squeezed(own)))
+    };
+    KNOWN
+        .iter()
+        .find(matches)
+        .map(claim)
+        .ok_or_else(|| file.error(0, "quod does not check this property"))
+}
+
+#[derive(Deserialize)]
+struct Definition {
+    input_files: Files,
+    properties: Vec<Entry>,
+    options: Option<Options>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Files {
+    One(String),
+    Many(Vec<String>),
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    property_file: String,
+    expected_verdict: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Options {
+    language: Option<String>,
+    data_model: Option<DataModel>,
+}
+
+/// The files that a task definition names, and `reading` with what it leaves open filled in.
+pub(super) fn task(
+    source: &Source,
+    reading: &Reading,
+) -> Result<(Vec<Source>, Reading), Diagnostic> {
+    let refuse = |why: String| Diagnostic::about(source.name(), why);
+    let definition: Definition =
+        serde_saphyr::from_str(source.text()?).map_err(|error| refuse(error.to_string()))?;
+    if let Some(language) = definition
+        .options
+        .as_ref()
+        .and_then(|options| options.language.as_ref())
+        .filter(|&language| language != "C")
+    {
+        return Err(refuse(format!("this task is in {language}, not in C")));
+    }
+    let beside =
+        |name: &String| Path::new(source.name()).parent().unwrap_or(Path::new("")).join(name);
+    let names = match definition.input_files {
+        Files::One(name) => vec![name],
+        Files::Many(names) => names,
+    };
+    let sources: Vec<Source> = names
+        .iter()
+        .map(|name| Source::read(&beside(name)).map(Source::into_text))
+        .collect::<Result<_, _>>()?;
+    let mut reading = Reading {
+        data_model: reading
+            .data_model
+            .or(definition.options.and_then(|options| options.data_model)),
+        ..reading.clone()
+    };
+    if reading.properties.is_empty() {
+        // Goals for test generators have no verdict, and often no file that a verifier reads.
+        let is_check = |entry: &&Entry| {
+            entry.expected_verdict.is_some() || !entry.property_file.contains("coverage-")
+        };
+        reading.properties = definition
+            .properties
+            .iter()
+            .filter(is_check)
+            .map(|entry| beside(&entry.property_file).display().to_string())
+            .collect();
+    }
+    if sources.is_empty() || reading.properties.is_empty() {
+        return Err(refuse("a task needs a file and a property to check".into()));
+    }
+    Ok((sources, reading))
+}

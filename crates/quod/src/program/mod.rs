@@ -1,0 +1,182 @@
+//! Checking imperative code, whichever language it comes from.
+
+mod invariants;
+mod story;
+
+pub(crate) use invariants::loop_facts;
+pub(crate) use story::{Input, tell};
+
+use crate::session::{Attempted, Session};
+use crate::{Answer, Verdict, Witness};
+use quod_base::Stopped;
+use quod_code::{Code, End, Fault, Faults, Machine, Place, Proof, Question, Run};
+use quod_model::Outcome;
+use quod_term::Terms;
+use std::sync::Arc;
+
+/// The faults after which nothing can be said of a run.
+const UNDEFINED: [Fault; 4] =
+    [Fault::Unmodelled, Fault::Undefined, Fault::InvalidAccess, Fault::InvalidFree];
+
+/// What a user may ask of a program.
+#[derive(Clone)]
+pub(crate) struct Claim {
+    pub name: String,
+    /// The faults that refute it, each with the name of that part. With none, it is termination.
+    pub faults: Vec<(Fault, &'static str)>,
+}
+
+/// The witness of an answer.
+pub(crate) enum Evidence {
+    Run(Question, Run),
+    Proof(Proof),
+}
+
+pub(crate) struct Program {
+    pub code: Arc<Code>,
+    pub claims: Vec<Claim>,
+}
+
+/// `file:line`.
+pub(crate) fn position(code: &Code, place: Place) -> String {
+    format!("{}:{}", code.files[place.file as usize].name(), place.line)
+}
+
+impl Claim {
+    fn covers(&self, fault: Fault) -> bool {
+        self.faults.iter().any(|own| own.0 == fault)
+    }
+}
+
+impl Program {
+    pub fn open_answers(&self) -> Vec<Answer> {
+        self.claims.iter().map(|claim| Answer::unknown(claim.name.clone(), None)).collect()
+    }
+
+    /// Whether any of the claims at these positions can fail or, if `strict`, cannot be judged.
+    pub fn question(&self, members: &[usize], strict: bool) -> Question {
+        let own =
+            members.iter().flat_map(|&member| &self.claims[member].faults).map(|fault| fault.0);
+        let termination = self.claims[members[0]].faults.is_empty();
+        // What another claim reports need not hold this one up, and a crash is an end.
+        let unjudged = |&fault: &Fault| {
+            strict
+                && !self.claims.iter().any(|claim| claim.covers(fault))
+                && (!termination || fault == Fault::Unmodelled)
+        };
+        Question::new(
+            self.code.clone(),
+            Faults::of(own.chain(UNDEFINED.into_iter().filter(unjudged))),
+            termination,
+        )
+    }
+
+    pub fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
+        let (endless, others): (Vec<usize>, _) =
+            (0..self.claims.len()).partition(|&member| self.claims[member].faults.is_empty());
+        let mut doubts: Vec<Option<String>> = vec![None; self.claims.len()];
+        let groups = [others].into_iter().chain(endless.into_iter().map(|member| vec![member]));
+        session.take_turns(groups, |session, members| self.attempt(session, members, &mut doubts))
+    }
+
+    /// `doubts` holds, for each claim, the reason why it cannot hold, once a run has shown one.
+    fn attempt(
+        &self,
+        session: &mut Session<'_>,
+        members: &[usize],
+        doubts: &mut [Option<String>],
+    ) -> Attempted {
+        let doubt = members.iter().find_map(|&member| doubts[member].clone());
+        let question = self.question(members, doubt.is_none());
+        let solved = match (session.solve(&question)?, doubt) {
+            (Ok(solved), None) => solved,
+            (Ok(solved), _) if matches!(solved.outcome, Outcome::Violated(_)) => solved,
+            (_, Some(doubt)) => return Ok(Err(Stopped::Declined(doubt))),
+            (Err(stopped), None) => return Ok(Err(stopped)),
+        };
+        let run = match &solved.outcome {
+            Outcome::Violated(run) => run,
+            Outcome::Holds(proof) => {
+                let witness = Witness::native(Evidence::Proof(proof.clone()));
+                let is_cut = session.answers.iter().zip(&self.claims).any(|(answer, claim)| {
+                    answer.verdict != Verdict::Holds && claim.covers(Fault::InvalidAccess)
+                });
+                for &member in members {
+                    session.answers[member].settle(&solved, Some(witness.clone()));
+                    if is_cut && !question.wanted.contains(Fault::InvalidAccess) {
+                        session.answers[member].notes.push(
+                            "runs are followed only as far as they use memory rightly".into(),
+                        );
+                    }
+                    session.announce(member);
+                }
+                return Ok(Ok(()));
+            }
+            Outcome::Unknown(reason) => return Ok(Err(Stopped::Declined(reason.clone()))),
+        };
+        let (end, place) = self.ending(&question, run);
+        let fault = if let Some(End::Fault(fault, _)) = end { Some(fault) } else { None };
+        let refuted: Vec<usize> = members
+            .iter()
+            .copied()
+            .filter(|&member| fault.is_none_or(|fault| self.claims[member].covers(fault)))
+            .collect();
+        if let (Some(End::Fault(fault, site)), []) = (end, &refuted[..]) {
+            let cause = story::cause(&self.code, fault, site);
+            let reason = match fault {
+                Fault::Unmodelled => format!(
+                    "{}: a run reaches {cause}; quod has no model of that",
+                    position(&self.code, place)
+                ),
+                _ => format!(
+                    "{}: a run has undefined behaviour: {cause}",
+                    position(&self.code, place)
+                ),
+            };
+            for &member in members {
+                doubts[member] = Some(reason.clone());
+                session.give_up(member, &reason);
+            }
+        }
+        for member in refuted {
+            let answer = &mut session.answers[member];
+            answer.settle(
+                &solved,
+                Some(Witness::native(Evidence::Run(question.clone(), run.clone()))),
+            );
+            let part =
+                self.claims[member].faults.iter().find(|own| Some(own.0) == fault).map(|own| own.1);
+            (answer.reason, answer.line, answer.part) = (
+                None,
+                Some(place.line as usize),
+                part.filter(|part| !part.is_empty()).map(String::from),
+            );
+            if story::needs_garbage(&question, run) {
+                answer.notes.push("the run depends on uninitialised memory, so a compiled program may not repeat it".into());
+            }
+            session.announce(member);
+        }
+        Ok(Ok(()))
+    }
+
+    /// How a run that has been checked ends, unless it never repeats, and where in the user's source.
+    fn ending(&self, question: &Question, run: &Run) -> (Option<End>, Place) {
+        let (mut machine, mut fuel) = (Machine::new(question), story::fuel(run));
+        let end = machine.run(&mut run.oracle(), &mut fuel).filter(|_| run.recurrence.is_none());
+        (end, self.code.place(story::blamed(&machine, end)))
+    }
+
+    pub fn evidence(&self, answer: &Answer, terms: &Terms) -> String {
+        match answer.native() {
+            Some(Evidence::Run(question, run)) => {
+                let recurrent = run
+                    .recurrence
+                    .iter()
+                    .map(|proof| invariants::text(&self.code, proof, terms, "stays in"));
+                tell(question, run).text + &recurrent.collect::<String>()
+            }
+            Some(Evidence::Proof(proof)) => invariants::text(&self.code, proof, terms, "invariant"),
+            None => String::new(),
+        }
+    }
+}

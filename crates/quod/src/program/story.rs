@@ -1,0 +1,351 @@
+//! A run, told in the user's source.
+
+use super::position;
+use crate::render::printable;
+use quod_base::Map;
+use quod_code::{
+    Code, End, Fault, Instruction, Kind, Machine, Operation, Oracle, Origin, Question, Region, Run,
+    Site, split_pointer,
+};
+use quod_term::FloatSort;
+use std::collections::VecDeque;
+
+/// How many events are told from the start of a long run, and how many from its end.
+const SHOWN: (usize, usize) = (20, 40);
+/// The steps that are told of a run that goes on without repeating.
+const ENDLESS_STEPS: u64 = 1 << 12;
+
+/// A value that the program has asked for.
+pub(crate) struct Input {
+    pub site: Site,
+    pub name: String,
+    pub kind: Kind,
+    pub bits: u128,
+}
+
+pub(crate) struct Told {
+    pub text: String,
+    pub inputs: Vec<Input>,
+    /// The instruction in the user's source that has gone wrong.
+    pub blamed: Site,
+}
+
+/// An instruction that is worth telling, with its value and the depth of calls.
+struct Event {
+    site: Site,
+    bits: u128,
+    depth: usize,
+}
+
+pub(super) fn fuel(run: &Run) -> u64 {
+    if run.recurrence.is_some() { ENDLESS_STEPS } else { u64::MAX }
+}
+
+pub(super) fn blamed(machine: &Machine<'_>, end: Option<End>) -> Site {
+    match end {
+        Some(End::Fault(_, site)) if site != machine.site() => site,
+        _ => machine.visible_site(),
+    }
+}
+
+/// What has gone wrong at `site`.
+pub(super) fn cause(code: &Code, fault: Fault, site: Site) -> String {
+    let (remark, instruction) = (code.remark(site), code.instruction(site));
+    let subject = remark.map_or("memory".into(), |text| format!("`{text}`"));
+    match (fault, instruction) {
+        (_, Instruction::Fail(_)) => remark.unwrap_or("this fails").into(),
+        (Fault::Overflow, Instruction::Compute { kind, .. }) => {
+            format!("the result does not fit in {} bits", kind.bits())
+        }
+        (Fault::DivisionByZero, _) => "the divisor is zero".into(),
+        (Fault::InvalidAccess, Instruction::Load { .. }) => {
+            format!("{subject} is read through an invalid pointer")
+        }
+        (Fault::InvalidAccess, Instruction::Store { .. }) => {
+            format!("{subject} is written through an invalid pointer")
+        }
+        (Fault::InvalidAccess, _) => "a block of memory lies outside its object".into(),
+        (Fault::InvalidFree, _) => {
+            "what is freed is not the start of a live block from the heap".into()
+        }
+        (Fault::Leak, _) => "the block that is allocated here is lost".into(),
+        (Fault::Unreleased, _) => "the block that is allocated here is never freed".into(),
+        (Fault::Undefined, Instruction::Compute { operation: Operation::Difference, .. }) => {
+            "pointers into different objects are subtracted".into()
+        }
+        (Fault::Undefined, Instruction::Compute { operation: Operation::Convert(_), .. }) => {
+            "a float is converted to an integer type that cannot hold it".into()
+        }
+        (Fault::Undefined, _) => {
+            "a shift is by a negative distance, or by the width or more".into()
+        }
+        _ => "a use of memory that is too large, or a block that only an integer leads to".into(),
+    }
+}
+
+/// The run's inputs, with `filler` for all that has not been initialised.
+struct Filled<'a, O>(&'a mut O, u8, bool);
+
+impl<O: Oracle> Oracle for Filled<'_, O> {
+    fn choose(&mut self, site: Site, kind: Kind, origin: Origin) -> u128 {
+        let chosen = self.0.choose(site, kind, origin);
+        self.2 |= origin == Origin::Indeterminate;
+        if origin == Origin::Indeterminate { u128::from_le_bytes([self.1; 16]) } else { chosen }
+    }
+
+    fn garbage(&mut self, _: u32, _: u64) -> u8 {
+        self.2 = true;
+        self.1
+    }
+}
+
+/// Whether the run stops going wrong if uninitialised memory holds something else.
+pub(super) fn needs_garbage(question: &Question, run: &Run) -> bool {
+    let may_read = !run.garbage.is_empty()
+        || question.code.instructions().any(|(site, one)| {
+            matches!(one, Instruction::Havoc { origin: Origin::Indeterminate, .. })
+                && question.flow.needed(site)
+        });
+    let mut left = u64::MAX;
+    if !may_read
+        || run.recurrence.is_some()
+        || Machine::new(question).run(&mut run.oracle(), &mut left).is_none()
+    {
+        return false;
+    }
+    for filler in [0, 0xff, 0x55, 0x81] {
+        let (mut inner, mut fuel) = (run.oracle(), 4 * (u64::MAX - left) + (1 << 16));
+        let mut oracle = Filled(&mut inner, filler, false);
+        if !Machine::new(question)
+            .run(&mut oracle, &mut fuel)
+            .is_some_and(|end| end.refutes(question))
+        {
+            return true;
+        } else if !oracle.2 {
+            break;
+        }
+    }
+    false
+}
+
+struct Teller<'a> {
+    code: &'a Code,
+    /// Where each object comes from.
+    origins: Map<u32, Site>,
+}
+
+impl Teller<'_> {
+    fn object(&self, number: u32) -> String {
+        if let Some(own) = self.code.statics.get(number as usize - 1) {
+            return self.code.text(own.name).into();
+        }
+        let Some(&site) = self.origins.get(&number) else { return "a block".into() };
+        match (self.code.instruction(site), self.code.remark(site)) {
+            (Instruction::Allocate { region: Region::Scope, .. }, name) => {
+                name.unwrap_or("a temporary").into()
+            }
+            _ => format!(
+                "block {} from line {}",
+                number as usize - self.code.statics.len(),
+                self.code.place(site).line
+            ),
+        }
+    }
+
+    fn value(&self, kind: Kind, bits: u128) -> String {
+        match (kind, split_pointer(bits)) {
+            (Kind::Pointer, (0, 0)) => "NULL".into(),
+            (Kind::Pointer, (0, address)) => {
+                format!("{:#x}", u128::from(address) & self.code.address_kind().mask())
+            }
+            (Kind::Pointer, (object, 0)) => format!("&({})", self.object(object)),
+            (Kind::Pointer, (object, offset)) => {
+                format!("&({}) {:+} bytes", self.object(object), offset as i64)
+            }
+            (Kind::Float(FloatSort::SINGLE), _) => format!("{:?}", f32::from_bits(bits as u32)),
+            (Kind::Float(_), _) => {
+                let double =
+                    Operation::Convert(Kind::Float(FloatSort::DOUBLE)).apply(kind, [bits; 3]).0;
+                format!("{:?}", f64::from_bits(double as u64))
+            }
+            _ if kind.is_signed() => kind.extend(bits).to_string(),
+            _ => bits.to_string(),
+        }
+    }
+
+    fn event(&self, &Event { site, bits, .. }: &Event) -> String {
+        let (code, instruction) = (self.code, self.code.instruction(site));
+        let target = instruction.target().and_then(|target| code.register(site.procedure, target));
+        let (name, remark) = (
+            target.and_then(|target| target.name).map(|name| code.text(name)),
+            code.remark(site).unwrap_or_default(),
+        );
+        let value = || self.value(target.expect("a result").kind, bits);
+        match (instruction, name) {
+            (Instruction::Branch { .. }, _) => format!("{remark} is {}", bits != 0),
+            (Instruction::Store { kind, .. }, _) => {
+                format!("{remark} = {}", self.value(*kind, bits))
+            }
+            (Instruction::Release { .. }, _) => {
+                format!("{} is freed", self.value(Kind::Pointer, bits))
+            }
+            (Instruction::Havoc { origin: Origin::Input(input), .. }, Some(name)) => {
+                format!("{name} = {}, from {}", value(), code.text(*input))
+            }
+            (Instruction::Havoc { origin: Origin::Input(input), .. }, None) => {
+                format!("{} gives {}", code.text(*input), value())
+            }
+            (Instruction::Havoc { .. }, name) => format!(
+                "{} is uninitialised, and happens to be {}",
+                name.unwrap_or("a value"),
+                value()
+            ),
+            (_, name) => format!("{} = {}", name.unwrap_or("the result"), value()),
+        }
+    }
+
+    /// The call that the machine has just made.
+    fn call(&self, machine: &Machine<'_>) -> String {
+        let callee = &self.code.procedures[machine.site().procedure as usize];
+        let parameters = callee.registers[..callee.parameters].iter().zip(0..).filter_map(
+            |(register, number)| {
+                Some(format!(
+                    "{} = {}",
+                    self.code.text(register.name?),
+                    self.value(register.kind, machine.get(quod_code::Operand::Local(number)))
+                ))
+            },
+        );
+        format!("call {}({})", callee.name, parameters.collect::<Vec<_>>().join(", "))
+    }
+
+    /// What more can be said of the operands of a failed instruction.
+    fn details(&self, machine: &Machine<'_>) -> String {
+        match *self.code.instruction(machine.site()) {
+            Instruction::Compute { operation, kind: kind @ Kind::Int { .. }, operands, .. }
+                if operation.arity() == 2 =>
+            {
+                format!(
+                    " (the operands are {} and {})",
+                    self.value(kind, machine.get(operands[0])),
+                    self.value(kind, machine.get(operands[1]))
+                )
+            }
+            Instruction::Load { address, .. }
+            | Instruction::Store { address, .. }
+            | Instruction::Release { address, .. } => {
+                let (pointer, object) = (
+                    self.value(Kind::Pointer, machine.get(address)),
+                    split_pointer(machine.get(address)).0,
+                );
+                match machine.object(object) {
+                    Some((size, ..)) => format!(" ({pointer}; the object has {size} bytes)"),
+                    None if object == 0 => format!(" ({pointer})"),
+                    None => format!(" ({pointer}; the object's life is over)"),
+                }
+            }
+            _ => String::new(),
+        }
+    }
+}
+
+/// Replays a run that has been checked.
+pub(crate) fn tell(question: &Question, run: &Run) -> Told {
+    let (code, mut machine, mut oracle) = (&*question.code, Machine::new(question), run.oracle());
+    let (mut teller, mut inputs, mut left_out) =
+        (Teller { code, origins: Map::default() }, Vec::new(), 0u64);
+    // A call is put into words at once, since it has many values.
+    let mut events: VecDeque<(Event, Option<String>)> = VecDeque::new();
+    let end = (0..fuel(run)).find_map(|_| {
+        let (before, depth) = (machine.site(), machine.callers().len());
+        if let Err(end) = machine.step(&mut oracle) {
+            return Some(end);
+        }
+        let is_return = matches!(code.instruction(before), Instruction::Return(_));
+        let site = if is_return {
+            Site { position: machine.site().position - 1, ..machine.site() }
+        } else {
+            before
+        };
+        let (instruction, mut words) = (code.instruction(site), None);
+        let is_named = instruction
+            .target()
+            .and_then(|target| code.register(site.procedure, target)?.name)
+            .is_some();
+        let bits = match *instruction {
+            Instruction::Havoc { target, origin: Origin::Input(name) } => {
+                inputs.push(Input {
+                    site,
+                    name: code.text(name).into(),
+                    kind: code.kind(site.procedure, target),
+                    bits: machine.get(target),
+                });
+                machine.get(target)
+            }
+            Instruction::Allocate { target, .. } => {
+                let object = split_pointer(machine.get(target)).0;
+                teller.origins.insert(object, machine.object(object)?.2);
+                is_named.then(|| machine.get(target))?
+            }
+            Instruction::Call { callee, .. } if !is_return => {
+                words = Some(
+                    (!code.procedures[callee as usize].hidden).then(|| teller.call(&machine))?,
+                );
+                0
+            }
+            Instruction::Havoc { .. } if !question.flow.needed(site) => return None,
+            Instruction::Branch { condition: value, .. } | Instruction::Store { value, .. } => {
+                code.remark(site).map(|_| machine.get(value))?
+            }
+            Instruction::Release { address, region: Region::Heap } => machine.get(address),
+            _ => machine.get(instruction.target().filter(|_| is_named)?),
+        };
+        let is_entry_input = depth == 1
+            && matches!(instruction, Instruction::Havoc { origin: Origin::Input(_), .. });
+        if code.procedures[site.procedure as usize].hidden && !is_entry_input
+            || code.place(site).line == 0
+        {
+            return None;
+        }
+        events.push_back((Event { site, bits, depth: depth - usize::from(is_return) }, words));
+        if events.len() > SHOWN.0 + SHOWN.1 {
+            left_out += u64::from(events.remove(SHOWN.0).is_some());
+        }
+        None
+    });
+    let (blamed, mut text) = (blamed(&machine, end), String::new());
+    let place = code.place(blamed);
+    let locate = |site| match code.place(site) {
+        own if own.file == place.file => format!("line {}", own.line),
+        own => position(code, own),
+    };
+    let width = events.iter().map(|event| locate(event.0.site).len()).max().unwrap_or(0);
+    for (number, (event, words)) in events.iter().enumerate() {
+        if number == SHOWN.0 && left_out > 0 {
+            text += &format!("  ... {left_out} more steps ...\n");
+        }
+        let (indent, words) = (
+            "  ".repeat(event.depth.saturating_sub(2).min(8)),
+            words.clone().unwrap_or_else(|| teller.event(event)),
+        );
+        text += &(printable(&format!("  {:width$}  {indent}{words}", locate(event.site))) + "\n");
+    }
+    let message = match end {
+        Some(End::Fault(fault, site)) if site == machine.site() => {
+            cause(code, fault, site) + &teller.details(&machine)
+        }
+        Some(End::Fault(fault, site)) => cause(code, fault, site),
+        Some(_) => "the run comes back here in the same state, and so goes on for ever".into(),
+        None => "the run never ends".into(),
+    };
+    let file = &code.files[place.file as usize];
+    let before: usize = file
+        .bytes()
+        .split_inclusive(|&byte| byte == b'\n')
+        .take((place.line as usize).saturating_sub(1))
+        .map(<[u8]>::len)
+        .sum();
+    let shown = file.error(before + (place.column as usize).saturating_sub(1), message).to_string();
+    text.extend(shown.lines().map(|line| format!("  {line}\n")));
+    Told { text, inputs, blamed }
+}

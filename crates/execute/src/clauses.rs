@@ -13,7 +13,7 @@ use quod_base::{Map, OrderedMap, OrderedSet, Set, Stopped};
 use quod_code::{Fact, Instruction, Kind, Operand, Question, Run, Site};
 use quod_model::{Application, Clause, Context, Derivation, Horn, Interpretation, Predicate};
 use quod_smt::Valuation;
-use quod_term::{Term, Terms};
+use quod_term::{NumberOp, Op, Substitution, Term, Terms};
 
 /// A loop whose end is known is unrolled if it takes at most this many rounds and steps.
 const MOST_UNROLLED: (u64, u64) = (16, 40_000);
@@ -589,6 +589,29 @@ impl Clauses {
             }
         }
         Some((site, executor.algebra.terms.and(constants)))
+    }
+
+    /// Makes each product or quotient of unknowns an arbitrary value. No solver is reliable with them.
+    pub fn linearise(&mut self, terms: &mut Terms) {
+        let mut arbitrary = Substitution::default();
+        for term in terms.subterms(self.horn.roots()) {
+            let mut unknown =
+                terms.arguments(term).iter().map(|&argument| terms.value(argument).is_none());
+            let is_hard = match terms.op(term) {
+                Op::Number(NumberOp::Multiply) => unknown.filter(|&unknown| unknown).count() > 1,
+                op => {
+                    matches!(op, Op::Number(NumberOp::Divide | NumberOp::Modulo))
+                        && unknown.nth(1) == Some(true)
+                }
+            };
+            if is_hard {
+                arbitrary.insert(term, terms.variable("", terms.sort(term)));
+            }
+        }
+        self.horn
+            .clauses
+            .iter_mut()
+            .for_each(|clause| *clause = clause.map(|term| arbitrary.apply(terms, term)));
     }
 
     /// The steps that a proof about the clauses does not cover.

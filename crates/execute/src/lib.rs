@@ -12,6 +12,7 @@ mod random;
 mod ranges;
 mod sweep;
 mod symbolic;
+mod widen;
 
 pub use algebra::Encoding;
 pub use bounded::Unwind;

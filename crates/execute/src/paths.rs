@@ -3,6 +3,7 @@
 
 use crate::fingerprint::fingerprint;
 use crate::symbolic::{Executor, Halt, History, Knowledge, Next, State};
+use crate::widen::Widening;
 use quod_base::{Map, Stopped, components};
 use quod_code::{Machine, Question, Run};
 use quod_model::{Context, Engine, Outcome};
@@ -19,7 +20,10 @@ const TURN: u64 = 1 << 18;
 
 /// Follows paths.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Paths;
+pub struct Paths {
+    /// Keeps only a range for each variable that takes many values. That can prove, but not refute.
+    pub widens: bool,
+}
 
 struct Path {
     state: State,
@@ -49,6 +53,7 @@ struct Search<'a> {
     gap: Option<&'static str>,
     /// Whether some path has come back to a state.
     has_loops: bool,
+    widening: Option<Widening>,
 }
 
 impl Engine<Question> for Paths {
@@ -76,10 +81,14 @@ impl Engine<Question> for Paths {
             waiting: [first].into(),
             gap: None,
             has_loops: false,
+            widening: self.widens.then(|| Widening::new(&question.code)),
         };
         while let Some(path) = search.waiting.pop_front() {
             if let Some(run) = search.follow(path)? {
                 return Ok(Outcome::Violated(run));
+            }
+            if let Some(reason) = search.gap.filter(|_| self.widens) {
+                return Ok(Outcome::Unknown(reason.into()));
             }
             if let Some(listener) = &mut context.listener {
                 listener(format_args!(
@@ -126,6 +135,22 @@ impl Search<'_> {
                 }
                 Next::Return => self.executor.leave(&mut path.state),
                 Next::Ended => is_over = true,
+                Next::Round if let Some(widening) = &mut self.widening => {
+                    for state in widening.apply(&mut self.executor, path.state) {
+                        let mut part = Path { state, printed: usize::MAX, cost: 0, ..path };
+                        match self.revisit(&mut part) {
+                            Ok(None) => self.waiting.push_back(part),
+                            Err(Halt::Stopped(stopped)) => return Err(stopped),
+                            Ok(Some(_)) | Err(Halt::Over) => {}
+                        }
+                    }
+                    self.gap = self.gap.or(self
+                        .executor
+                        .failures
+                        .first()
+                        .map(|_| "a heap object may be lost"));
+                    return Ok(None);
+                }
                 Next::Round => match self.revisit(&mut path) {
                     Ok(None) => may_wait = true,
                     Ok(Some(run)) => return Ok(Some(run)),
@@ -134,8 +159,10 @@ impl Search<'_> {
                 },
             }
             while let Some(failure) = self.executor.failures.pop() {
-                let run =
-                    failure.refutes.then(|| self.model(failure.condition)).transpose()?.flatten();
+                let run = (failure.refutes && self.widening.is_none())
+                    .then(|| self.model(failure.condition))
+                    .transpose()?
+                    .flatten();
                 match run.map(|mut model| self.executor.recorded(failure.history, &mut model)) {
                     Some(run)
                         if run
@@ -145,9 +172,7 @@ impl Search<'_> {
                         return Ok(Some(run));
                     }
                     _ => {
-                        self.gap = Some(
-                            "a path overflows, or uses memory in a way that this engine does not follow",
-                        )
+                        self.gap = Some("a path seems to go wrong, but no run was found that does")
                     }
                 }
             }

@@ -71,7 +71,7 @@ impl Ranges {
     }
 
     /// Each member plus `distance`, wrapping after `top`.
-    fn moved(&self, distance: u64, top: u64) -> Self {
+    pub fn moved(&self, distance: u64, top: u64) -> Self {
         let pieces = self.0.iter().flat_map(|&(least, greatest)| {
             let (least, greatest) =
                 (least.wrapping_add(distance) & top, greatest.wrapping_add(distance) & top);

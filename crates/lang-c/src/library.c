@@ -6,7 +6,7 @@ typedef unsigned long long u64;
 void abort(void), exit(int), _exit(int), _Exit(int), __builtin_trap(void), __builtin_unreachable(void);
 void __assert_fail(const char *, const char *, unsigned, const char *);
 void *malloc(size_t), *alloca(size_t), free(void *);
-int printf(const char *, ...), rand(void), getchar(void);
+int rand(void), getchar(void);
 void __VERIFIER_assume(int), __CPROVER_assume(_Bool);
 _Bool __VERIFIER_nondet_bool(void);
 unsigned __VERIFIER_nondet_uint(void);
@@ -236,3 +236,54 @@ int puts(const char *text) { return strlen(text) + 1 & 0x7fffffff; }
 int fputs(const char *text, void *stream) { strlen(text); return 1; }
 int fflush(void *stream) { return 0; }
 void perror(const char *text) { if (text) strlen(text); }
+size_t fwrite(const void *from, size_t size, size_t count, void *stream) {
+  if (size && count) ((char *)from)[0], ((char *)from)[size * count - 1];
+  return size ? count : 0;
+}
+
+void __quod_unknown_conversion(void);
+int vprintf(const char *format, __builtin_va_list rest) {
+  while (*format) {
+    if (*format++ != '%') continue;
+    u64 precision = -1;
+    int is_long = 0;
+    for (; *format && strchr("0123456789#-+ '.*hlLqjzt", *format); format++) {
+      is_long |= *format == 'L';
+      if (*format == '.') precision = atoi(format + 1);
+      if (*format == '*') { int given = __builtin_va_arg(rest, int); if (format[-1] == '.') precision = given; }
+    }
+    if (!*format) break;
+    char letter = *format++;
+    if (letter == 'n' || letter == '$') __quod_unknown_conversion();
+    else if (letter == 's') __quod_length(__builtin_va_arg(rest, char *), precision);
+    else if (letter != '%') rest += is_long ? 16 : 8;
+  }
+  int written;
+  return written;
+}
+int vfprintf(void *stream, const char *format, __builtin_va_list rest) { return vprintf(format, rest); }
+int printf(const char *format, ...) { __builtin_va_list rest; __builtin_va_start(rest); return vprintf(format, rest); }
+int fprintf(void *stream, const char *format, ...) { __builtin_va_list rest; __builtin_va_start(rest); return vprintf(format, rest); }
+
+/* Files, which may hold anything and may end anywhere */
+
+unsigned char __quod_from_file(void);
+void *fopen(const char *name, const char *mode) { strlen(name); return __quod_from_file() ? malloc(1) : 0; }
+int fclose(void *stream) { *(char *)stream; free(stream); return -!__quod_from_file(); }
+int feof(void *stream) { return !__quod_from_file(); }
+int ferror(void *stream) { return !__quod_from_file(); }
+int fgetc(void *stream) { return feof(stream) ? -1 : __quod_from_file(); }
+int getc(void *stream) { return fgetc(stream); }
+int _IO_getc(void *stream) { return fgetc(stream); }
+char *fgets(char *to, int size, void *stream) {
+  int length = 0;
+  while (length + 1 < size && !feof(stream) && (to[length++] = __quod_from_file()) != '\n') {}
+  if (!length) return 0;
+  to[length] = 0;
+  return to;
+}
+size_t fread(void *to, size_t size, size_t count, void *stream) {
+  size_t at = 0;
+  for (; at < size * count && !feof(stream); at++) ((char *)to)[at] = __quod_from_file();
+  return size ? at / size : 0;
+}

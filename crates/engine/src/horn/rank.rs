@@ -8,14 +8,29 @@ use quod_base::{Budget, OrderedMap, Stopped};
 use quod_model::{ChainStep, Chains, Context, Engine, Horn, Outcome, Ranking, Solution};
 use quod_smt::{Solver, Valuation};
 use quod_term::{IBig, Linear, NumberOp, Op, Sort, Term, Terms};
+use std::time::Duration;
 
 const MOST_ROUNDS: usize = 10;
 /// The samples that one search for a function may add.
 const MOST_SAMPLES: usize = 60;
 /// A function counts as bounded if it stays above minus two to this power.
 const FLOOR: usize = 72;
+/// The most that the constants of a function may differ from zero before it is raised.
+const WIDEST_OFFSET: i32 = 32;
 /// A phase lasts until its function is below minus this.
 const PHASE_END: i32 = 1 << 12;
+
+/// The time for one search for a function.
+const TURN: Duration = Duration::from_secs(2);
+/// What is looked for, in this order: with the heaviest weight, and with or without minima as features.
+const ATTEMPTS: [(Aim, i32, bool); 6] = [
+    (Aim::All, 1, false),
+    (Aim::Some, 1, false),
+    (Aim::Some, 2, false),
+    (Aim::All, 1, true),
+    (Aim::Phase, 2, false),
+    (Aim::Some, 16, false),
+];
 
 /// Proves chains finite, with the invariants that the inner engine finds.
 pub struct Rank<E>(pub E);
@@ -40,7 +55,7 @@ type Function = OrderedMap<usize, Term>;
 struct Search<'a> {
     horn: &'a Horn,
     terms: &'a mut Terms,
-    budget: &'a Budget,
+    budget: Budget,
     checker: Box<dyn Solver>,
     guesser: Box<dyn Solver>,
     /// Their conditions shrink to the steps that remain.
@@ -61,7 +76,7 @@ impl<E: Engine<Horn>> Engine<Chains> for Rank<E> {
         let mut ranks = vec![Vec::new(); chains.0.predicates.len()];
         for links in chains.cycles(&invariants, &mut context.terms) {
             let [checker, guesser] = [(); 2].map(|()| context.solver.start(&context.terms, &[]));
-            let (terms, budget) = (&mut context.terms, &context.budget);
+            let (terms, budget) = (&mut context.terms, context.budget.clone());
             let (features, samples) = Default::default();
             let mut search = Search {
                 horn: &chains.0,
@@ -94,16 +109,17 @@ impl Search<'_> {
                 return Ok(Some(functions));
             }
             let mut found = None;
-            for (aim, weight, extremes) in [
-                (Aim::All, 1, false),
-                (Aim::All, 16, false),
-                (Aim::Some, 1, false),
-                (Aim::Some, 16, false),
-                (Aim::All, 1, true),
-                (Aim::Phase, 2, false),
-            ] {
+            for (aim, weight, extremes) in ATTEMPTS {
                 self.choose_features(extremes);
-                found = self.find(aim, weight)?.map(|function| (aim, function));
+                let whole = self.budget.clone();
+                self.budget = whole.within(TURN);
+                let function = self.find(aim, weight);
+                self.budget = whole;
+                self.budget.poll()?;
+                found = match function {
+                    Err(Stopped::Timeout) => None,
+                    function => function?.map(|function| (aim, function)),
+                };
                 if found.is_some() {
                     break;
                 }
@@ -175,7 +191,7 @@ impl Search<'_> {
     ) -> Result<bool, Stopped> {
         for link in 0..self.links.len() {
             let query = [self.links[link].condition, formula(self, link)];
-            if !self.checker.check(self.terms, &query, self.budget)? {
+            if !self.checker.check(self.terms, &query, &self.budget)? {
                 continue;
             }
             let ends = self.links[link].ends.each_ref().map(|(predicate, arguments)| {
@@ -240,7 +256,14 @@ impl Search<'_> {
                         let demand = this.demands(aim, ends).0;
                         this.terms.not(demand)
                     };
-                    if !self.sample(breaks)? {
+                    // A step that no change of constants mends says more than one that just fails.
+                    let soars = |this: &mut Self, link| {
+                        let ([before, after], margin) =
+                            (this.at_ends(link, &function), this.terms.int(8 * WIDEST_OFFSET));
+                        let raised = this.terms.apply(NumberOp::Add, &[before, margin]);
+                        this.terms.apply(NumberOp::Less, &[raised, after])
+                    };
+                    if !self.sample(soars)? && !self.sample(breaks)? {
                         return Ok(Some(function));
                     }
                     true
@@ -286,7 +309,7 @@ impl Search<'_> {
         for (position, &(_, weight)) in
             self.features.values().flat_map(|features| features.iter().enumerate())
         {
-            let limit = if position == 0 { IBig::ONE << 34 } else { heaviest.into() };
+            let limit = if position == 0 { IBig::from(WIDEST_OFFSET) } else { heaviest.into() };
             let (least, greatest, zero) =
                 (self.terms.int(-&limit), self.terms.int(limit), self.terms.int(0));
             query.extend(
@@ -313,7 +336,7 @@ impl Search<'_> {
         query.push(self.terms.or(progresses.iter().copied()));
         // Wishes are given up, the last first, until the rest can be met.
         let (required, mut wishes) = (self.terms.and(query), [progresses, sparse].concat());
-        while !self.guesser.check(self.terms, &[&[required], &wishes[..]].concat(), self.budget)? {
+        while !self.guesser.check(self.terms, &[&[required], &wishes[..]].concat(), &self.budget)? {
             let core = self.guesser.core()?;
             let Some(last) =
                 wishes.iter().rposition(|wish| *wish != required && core.contains(wish))

@@ -60,16 +60,19 @@ impl Algebra<'_> {
         }
     }
 
+    fn is_negative(&mut self, term: Term) -> Term {
+        let zero = self.terms.bits(self.width(term), 0);
+        self.terms.apply(BitsOp::SignedLess, &[term, zero])
+    }
+
     /// Division by a power of two, without a divider.
     fn halved(&mut self, kind: Kind, dividend: Term, exponent: u32) -> Term {
         let distance = self.terms.bits(kind.bits(), exponent);
         if !kind.is_signed() {
             return self.simplified(BitsOp::ShiftRight, &[dividend, distance]);
         }
-        let (negative, bias) = (
-            self.terms.bit(dividend, kind.bits() - 1),
-            self.terms.bits(kind.bits(), (1u128 << exponent) - 1),
-        );
+        let (negative, bias) =
+            (self.is_negative(dividend), self.terms.bits(kind.bits(), (1u128 << exponent) - 1));
         let biased = self.add(dividend, bias);
         let rounded = self.terms.ite(negative, biased, dividend);
         self.simplified(BitsOp::SignedShiftRight, &[rounded, distance])
@@ -100,15 +103,18 @@ impl Algebra<'_> {
             (Operation::Subtract, _) => self.simplified(BitsOp::Subtract, &[a, b]),
             (Operation::Multiply, _) => self.simplified(BitsOp::Multiply, &[low, high]),
             (Operation::Divide, Some(exponent)) => self.halved(kind, a, exponent),
-            (Operation::Remainder, Some(exponent)) if signed => {
-                let (quotient, distance) =
-                    (self.halved(kind, a, exponent), self.terms.bits(kind.bits(), exponent));
-                let multiple = self.simplified(BitsOp::ShiftLeft, &[quotient, distance]);
-                self.simplified(BitsOp::Subtract, &[a, multiple])
-            }
             (Operation::Remainder, Some(exponent)) => {
-                let mask = self.terms.bits(kind.bits(), (1u128 << exponent) - 1);
-                self.simplified(BitsOp::And, &[a, mask])
+                let (mask, negated) = (
+                    self.terms.bits(kind.bits(), (1u128 << exponent) - 1),
+                    self.terms.apply(BitsOp::Negate, &[a]),
+                );
+                let [plain, mirrored] =
+                    [a, negated].map(|side| self.simplified(BitsOp::And, &[side, mask]));
+                let (negative, mirrored) = (
+                    if signed { self.is_negative(a) } else { Term::FALSE },
+                    self.terms.apply(BitsOp::Negate, &[mirrored]),
+                );
+                self.terms.ite(negative, mirrored, plain)
             }
             (Operation::Divide, _) => self
                 .terms

@@ -74,6 +74,9 @@ impl Executor<'_> {
         if seen.is_some() || self.knowledge.is_none() {
             return Ok(seen);
         }
+        if let Some(truth) = self.compare(guard, condition, &mut 100) {
+            return Ok(Some(truth));
+        }
         for truth in [true, false] {
             let literal = self.algebra.terms.signed(condition, truth);
             if !self.is_possible(guard, literal)? {

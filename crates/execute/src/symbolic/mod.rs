@@ -4,6 +4,7 @@
 mod cells;
 mod conditions;
 mod history;
+mod intervals;
 mod join;
 mod knowledge;
 mod leaks;

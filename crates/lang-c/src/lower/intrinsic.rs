@@ -103,6 +103,8 @@ impl Lowering<'_> {
                 self.assume_between(value, least, greatest);
                 return Some(value);
             }
+            ("__quod_from_file", []) => return Some(self.input("a file", Kind::BYTE)),
+            ("__quod_unknown_conversion", []) => self.unmodelled("a format with `%n` or `$`"),
             (_, &[condition]) if ASSUMPTIONS.contains(&name) => self.assume(condition),
             _ if name == self.settings.error_function => stop(self, Ending::Abort),
             ("abort" | "__builtin_trap", []) => stop(self, Ending::Abort),

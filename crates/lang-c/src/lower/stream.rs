@@ -30,7 +30,8 @@ fn conversions(mut format: &[u8]) -> Vec<(&[u8], u8)> {
 }
 
 impl Lowering<'_> {
-    /// The value of a call of `function`, if that reads or writes a stream by a format.
+    /// The value of a call of `function`, if that reads or writes a stream by a format that is
+    /// written out. The library has the slower way for other formats.
     pub(super) fn stream(
         &mut self,
         function: FunctionId,
@@ -40,10 +41,11 @@ impl Lowering<'_> {
     ) -> Option<Operand> {
         let own = &self.unit.functions[function.0];
         let (position, writes) = match own.name.as_str() {
-            _ if own.body.is_some() => return None,
+            _ if own.body.as_ref().is_some_and(|body| !body.in_library) => return None,
             "printf" => (0, true),
             "fprintf" => (1, true),
             "scanf" | "__isoc99_scanf" => (0, false),
+            "fscanf" | "__isoc99_fscanf" => (1, false),
             _ => return None,
         };
         let (conversions, rest) =

@@ -237,7 +237,7 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let of_type = own.of_type;
-        let size = self.size_of(of_type, at)?;
+        let size = self.extent(of_type, at)?;
         statements.push(Statement::Declare(
             variable,
             self.types().is_variable(of_type).then_some(size),

@@ -43,6 +43,18 @@ impl Parser<'_> {
         self.operate("*", length, element, at)
     }
 
+    /// The size in 64 bits, in which that of an array of variable length does not wrap around.
+    pub(super) fn extent(&mut self, of_type: Type, at: u32) -> Parsed<Expression> {
+        let (size, wide) =
+            (self.size_of(of_type, at)?, self.unit.types.intern(Shape::Int(Rank::LongLong, false)));
+        fn widened(size: Expression, wide: Type) -> Expression {
+            let Form::Compute(operation, factors) = size.form else { return retype(size, wide) };
+            let factors = factors.into_iter().map(|factor| widened(factor, wide)).collect();
+            Expression { form: Form::Compute(operation, factors), of_type: wide, ..size }
+        }
+        Ok(widened(size, wide))
+    }
+
     /// `first, second`.
     pub(super) fn then(&self, first: Expression, second: Expression) -> Expression {
         Expression {
@@ -225,7 +237,11 @@ impl Parser<'_> {
                 return Ok(wrap(operand, Form::Address, pointer));
             }
             "__real__" | "__imag__" => {
-                return Ok(self.make(Form::Unmodelled("a complex number".into()), Type::DOUBLE, at));
+                return Ok(self.make(
+                    Form::Unmodelled("a complex number".into()),
+                    Type::DOUBLE,
+                    at,
+                ));
             }
             _ => {}
         }

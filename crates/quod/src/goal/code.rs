@@ -30,14 +30,17 @@ impl Goal for Question {
         let names: Vec<&str> = stage.transform.iter().map(String::as_str).collect();
         Ok(match (stage.engine.as_str(), &names[..]) {
             ("sim", []) => Box::new(RandomRuns),
-            ("paths", []) => Box::new(Paths),
+            ("paths", []) => Box::new(Paths::default()),
+            ("paths", ["ranges"]) if !self.termination => Box::new(Paths { widens: true }),
             ("bmc", []) => Box::new(Unwind { bound: stage.bound }),
             ("rank", [] | ["phases"]) if self.termination => {
                 Box::new(Ranks { phases: !names.is_empty() })
             }
             ("recur", []) if self.termination => Box::new(Recurrence),
             _ if self.termination => {
-                return Err("for termination the engines are sim, paths, bmc, rank and recur".into());
+                return Err(
+                    "for termination the engines are sim, paths, bmc, rank and recur".into()
+                );
             }
             _ => {
                 let given = [
@@ -136,7 +139,10 @@ impl Engine<Question> for Ranks {
         question: &Question,
         context: &mut Context,
     ) -> Result<Outcome<Question>, Stopped> {
-        let clauses = Clauses::new(question, Encoding::Unbounded, context)?;
+        let mut clauses = Clauses::new(question, Encoding::Unbounded, context)?;
+        if !self.phases {
+            clauses.linearise(&mut context.terms);
+        }
         let chains = Chains(clauses.horn.clone());
         match Rank(Through(Strengthen { phases: self.phases }, Pdr)).run(&chains, context)? {
             Outcome::Holds(ranking) => Ok(Outcome::Holds(Proof {

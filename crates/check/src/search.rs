@@ -3,7 +3,7 @@
 use crate::{Accepted, Checkable, NotAccepted};
 use quod_base::{Set, Stopped};
 use quod_model::{Context, Exhausted, Path, Question, Route, Search};
-use quod_model::{StateSpace, StepKind, Successors};
+use quod_model::{StateSpace, StepKind};
 
 impl Checkable for Search {
     fn check_proof(&self, proof: &Exhausted, _: &mut Context) -> Result<Accepted, NotAccepted> {
@@ -55,9 +55,7 @@ impl Checkable for Search {
 
 /// The processes that can step.
 fn enabled(space: &mut dyn StateSpace, state: &[u32]) -> Result<Set<u32>, Stopped> {
-    let mut steps = Successors::default();
-    space.successors(state, &mut steps)?;
-    Ok(steps.moves().iter().flat_map(|step| step.actors).collect())
+    Ok(space.moves(state)?.iter().flat_map(|step| step.actors).collect())
 }
 
 /// Whether `path` has a loop in which each process steps or is unable to at some time.

@@ -98,16 +98,19 @@ impl Route {
     /// The states and steps that the choices stand for, if they make a run.
     pub fn replay(&self, space: &mut dyn StateSpace) -> Result<Option<Path>, Stopped> {
         let mut path = Path { loop_start: self.loop_start, ..Path::default() };
-        let mut steps = Successors::default();
+        let mut first = Successors::default();
+        space.initial(&mut first)?;
         for &choice in &self.choices {
-            steps.clear();
-            match path.states.last() {
-                None => space.initial(&mut steps)?,
-                Some(state) => space.successors(state, &mut steps)?,
-            }
-            let Some(&step) = steps.moves().get(choice as usize) else { return Ok(None) };
+            let (choice, last) = (choice as usize, path.states.last());
+            let moves =
+                last.map_or_else(|| Ok(first.moves().to_vec()), |state| space.moves(state))?;
+            let Some(&step) = moves.get(choice) else { return Ok(None) };
+            let next = last.map_or_else(
+                || Ok(first.state(choice).to_vec()),
+                |state| space.successor(state, choice, step),
+            )?;
             path.moves.push(step);
-            path.states.push(steps.state(choice as usize).to_vec());
+            path.states.push(next);
         }
         let length = path.states.len();
         let fits = length > 0

@@ -111,6 +111,23 @@ pub trait StateSpace {
     /// Adds every step of `state` to `out`, in the same order each time.
     fn successors(&mut self, state: &[u32], out: &mut Successors) -> Result<(), Stopped>;
 
+    /// The steps of `state` without their states, for a run that takes just one.
+    fn moves(&mut self, state: &[u32]) -> Result<Vec<Move>, Stopped> {
+        let mut steps = Successors::default();
+        self.successors(state, &mut steps).map(|()| steps.moves)
+    }
+
+    /// The state that `step`, which is at `position` among those, leads to.
+    fn successor(
+        &mut self,
+        state: &[u32],
+        position: usize,
+        _step: Move,
+    ) -> Result<Vec<u32>, Stopped> {
+        let mut steps = Successors::default();
+        self.successors(state, &mut steps).map(|()| steps.state(position).to_vec())
+    }
+
     /// Whether `state`, which has no steps, is a proper end rather than a deadlock.
     fn has_ended(&mut self, state: &[u32]) -> bool;
 

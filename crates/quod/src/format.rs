@@ -39,6 +39,8 @@ pub enum Format {
     SvComp,
     /// occam 2.5
     Occam,
+    /// Java sources, class files and archives
+    Java,
 }
 
 /// What a front end made of a file.
@@ -67,6 +69,7 @@ impl Format {
             Self::C => &["c", "i"],
             Self::SvComp => &["yml", "yaml"],
             Self::Occam => &["occ"],
+            Self::Java => &["java", "class", "jar"],
             Self::Chc => &["smt2", "chc"],
         }
     }
@@ -90,12 +93,12 @@ impl Format {
     }
 
     pub(crate) fn is_text(self) -> bool {
-        self != Self::Aiger
+        !matches!(self, Self::Aiger | Self::Java)
     }
 
     /// Whether several files of this format make one model, as the files of a program do.
     pub fn joins_files(self) -> bool {
-        self == Self::C
+        matches!(self, Self::C | Self::Java)
     }
 
     pub(crate) fn read(
@@ -121,6 +124,7 @@ impl Format {
             }
             Self::C => crate::c::C::read(sources, reading).map(Parsed::subject),
             Self::SvComp => crate::c::C::read_task(source, reading).map(Parsed::subject),
+            Self::Java => crate::java::Java::read(sources, reading).map(Parsed::subject),
             Self::Occam => crate::occam::Occam::read(source, reading).map(Parsed::subject),
             Self::Csp => crate::csp::Csp::read(source, &reading.properties).map(Parsed::subject),
             Self::Chc => Clauses::read(source, terms).map(Box::new).map(Parsed::Clauses),

@@ -23,6 +23,7 @@ mod goal;
 mod groups;
 mod horn;
 mod infinite;
+mod java;
 mod nets;
 mod occam;
 mod options;

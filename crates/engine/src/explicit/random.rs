@@ -5,7 +5,7 @@
 //! Nagarakatte, 2010).
 
 use fastrand::Rng;
-use quod_base::{Map, Stopped};
+use quod_base::{Map, OrderedSet, Stopped};
 use quod_model::{Context, Engine, Move, Outcome, Question, Route, Search, StateSpace, Successors};
 
 const FIRST_LENGTH: usize = 1000;
@@ -27,10 +27,28 @@ struct Scheduler {
     change: f64,
     /// Whether it then goes last, or gets any new priority.
     demotes: bool,
+    /// Whether processes whose next steps have one label count as one. A crowd of equal processes
+    /// then does not keep the odd one out from getting its turn.
+    is_symmetric: bool,
+    last: Option<u32>,
 }
 
 impl Scheduler {
     fn choose(&mut self, moves: &[Move], step: usize) -> usize {
+        if self.is_symmetric {
+            let keeps = self.random.f64() >= self.change.max(0.2);
+            let mut own = Vec::from_iter(
+                (0..moves.len()).filter(|&own| keeps && Some(moves[own].actors[0]) == self.last),
+            );
+            if own.is_empty() {
+                let labels: OrderedSet<u32> = moves.iter().map(|own| own.label).collect();
+                let label = labels[self.random.usize(..labels.len())];
+                own.extend((0..moves.len()).filter(|&own| moves[own].label == label));
+            }
+            let choice = own[self.random.usize(..own.len())];
+            self.last = Some(moves[choice].actors[0]);
+            return choice;
+        }
         let mut priority = |own: &Move| {
             *self.priorities.entry(own.actors[0]).or_insert_with(|| self.random.u64(1 << 32..))
         };
@@ -54,20 +72,23 @@ impl Scheduler {
         choices: &mut Vec<u32>,
         context: &Context,
     ) -> Result<bool, Stopped> {
-        let (mut steps, mut state) = (Successors::default(), Vec::new());
-        space.initial(&mut steps)?;
-        while choices.len() < length && !steps.moves().is_empty() {
+        let (mut first, mut state) = (Successors::default(), Vec::new());
+        space.initial(&mut first)?;
+        let mut moves = first.moves().to_vec();
+        while choices.len() < length && !moves.is_empty() {
             context.budget.poll()?;
-            let choice = self.choose(steps.moves(), choices.len());
+            let choice = self.choose(&moves, choices.len());
+            state = match choices.is_empty() {
+                true => first.state(choice).to_vec(),
+                false => space.successor(&state, choice, moves[choice])?,
+            };
             choices.push(choice as u32);
-            steps.state(choice).clone_into(&mut state);
-            steps.clear();
-            space.successors(&state, &mut steps)?;
+            moves = space.moves(&state)?;
             if match model.question {
                 Question::Reaches(condition) | Question::ReachesForGood(condition) => {
                     space.satisfies(&state, condition)?
                 }
-                _ => steps.moves().is_empty() && !space.has_ended(&state),
+                _ => moves.is_empty() && !space.has_ended(&state),
             } {
                 return Ok(true);
             }
@@ -92,6 +113,8 @@ impl Engine<Search> for RandomRuns {
             let change =
                 [1.0, 0.3, 0.05, 8.0 / usual as f64, 2.0 / usual as f64][random.usize(..5)];
             let mut scheduler = Scheduler {
+                is_symmetric: run % 2 == 0,
+                last: None,
                 demotes: change < 1.0 && random.bool(),
                 random: random.fork(),
                 priorities: Map::default(),

@@ -2,6 +2,7 @@
 
 use super::Goal;
 use crate::Stage;
+use quod_base::Budget;
 use quod_engine::{Explicit, RandomRuns, Saturate};
 use quod_model::{Engine, Search};
 use quod_term::Terms;
@@ -10,7 +11,11 @@ impl Goal for Search {
     type Cache = ();
 
     fn portfolio(&self, _: &Terms) -> &'static str {
-        "processes"
+        if (self.space)(&Budget::unlimited()).network().is_some() {
+            "processes"
+        } else {
+            "interleavings"
+        }
     }
 
     fn engine(&self, stage: &Stage, _: &Terms, (): &()) -> Result<Box<dyn Engine<Self>>, String> {

@@ -13,6 +13,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("horn-bits", include_str!("../../portfolios/horn-bits.toml")),
     ("claims", include_str!("../../portfolios/claims.toml")),
     ("claims-safety", include_str!("../../portfolios/claims-safety.toml")),
+    ("interleavings", include_str!("../../portfolios/interleavings.toml")),
     ("processes", include_str!("../../portfolios/processes.toml")),
     ("nets", include_str!("../../portfolios/nets.toml")),
     ("refinement", include_str!("../../portfolios/refinement.toml")),

@@ -4,6 +4,7 @@
 mod common;
 
 mod cpp;
+mod java;
 mod solvers;
 mod spin;
 mod yosys;

@@ -1,6 +1,6 @@
 //! The property files of the Model Checking Contest.
 
-use crate::logic::{Asked, Logic};
+use crate::logic::{Asked, Fact, Logic};
 use crate::text::Linear;
 use crate::{Document, Property, tokens};
 use quod_base::{Diagnostic, Element, Source, Xml};
@@ -25,6 +25,7 @@ pub fn read_property_set(
             "place-bound" => Asked::Bound(document.total(formula)?.places),
             // The contest marks LTL only by the examination's name in the id.
             _ => (document.formula(formula)?.classify(name.contains("-LTL")))
+                .map(Asked::Formula)
                 .map_err(|why| formula.error(why))?,
         };
         Ok(Property { name, asked })
@@ -52,18 +53,18 @@ impl Document {
         Ok(match element.name() {
             "true" => Logic::And(Vec::new()),
             "false" => Logic::Or(Vec::new()),
-            "deadlock" => Logic::Deadlock,
+            "deadlock" => Logic::Atom(Fact::Deadlock),
             "is-fireable" => {
-                Logic::Fireable(named(element, "transition", |id| self.transition(id))?)
+                Logic::Atom(Fact::Fireable(named(element, "transition", |id| self.transition(id))?))
             }
-            "negation" => only(element)?.not(),
+            "negation" => only(element)?.negated(),
             "conjunction" => Logic::And(all()?),
             "disjunction" => Logic::Or(all()?),
-            "exists-path" => Logic::quantified(true, only(element)?),
-            "all-paths" => Logic::quantified(false, only(element)?),
-            "next" => Logic::Next(Box::new(only(element)?)),
-            "finally" => Logic::Finally(Box::new(only(element)?)),
-            "globally" => Logic::Globally(Box::new(only(element)?)),
+            "exists-path" => only(element)?.under("E"),
+            "all-paths" => only(element)?.under("A"),
+            "next" => only(element)?.under("X"),
+            "finally" => only(element)?.under("F"),
+            "globally" => only(element)?.under("G"),
             "until" => {
                 element.operands::<2>()?;
                 let side = |name| only(element.expect_child(name)?);

@@ -1,8 +1,9 @@
 //! Formulas as people type them.
 
-use crate::logic::{Asked, Logic};
+use crate::logic::{Asked, Fact, Logic, at_most};
 use crate::{Document, Property, tokens};
 use quod_base::{Diagnostic, Grammar, Grouping, Lexicon, Source, Token, TokenKind, Tokens};
+use quod_model::TEMPORAL_PREFIXES;
 use quod_model::net::{Arcs, merged};
 
 const LEXICON: Lexicon = Lexicon {
@@ -12,7 +13,6 @@ const LEXICON: Lexicon = Lexicon {
     ],
     word_characters: ".",
 };
-const TEMPORAL: [&str; 11] = ["EX", "EF", "EG", "AX", "AF", "AG", "E", "A", "X", "F", "G"];
 const MAX_DEPTH: usize = 256;
 const LARGEST_FACTOR: i128 = 1_000_000_000;
 const LARGEST_CONSTANT: i128 = 1 << 90;
@@ -46,14 +46,14 @@ impl Linear {
 
     pub fn compare(self, relation: &str, other: Self) -> Result<Logic, &'static str> {
         let Self { places, constant } = self.plus(-1, other)?;
-        let below = |gap: i128| Logic::AtMost(places.clone(), -constant - gap);
+        let below = |gap: i128| at_most(places.clone(), -constant - gap);
         Ok(match relation {
             "<=" => below(0),
             "<" => below(1),
-            ">" => below(0).not(),
-            ">=" => below(1).not(),
-            "!=" => Logic::Or(vec![below(1), below(0).not()]),
-            _ => Logic::And(vec![below(0), below(1).not()]),
+            ">" => below(0).negated(),
+            ">=" => below(1).negated(),
+            "!=" => Logic::Or(vec![below(1), below(0).negated()]),
+            _ => Logic::And(vec![below(0), below(1).negated()]),
         })
     }
 }
@@ -85,7 +85,10 @@ pub fn read_formula(source: &Source, document: &Document) -> Result<Property, Di
     } else {
         let whole = reader.expression()?;
         let formula = reader.formula(whole, first)?.0;
-        formula.classify(false).map_err(|why| reader.tokens.error(first, why))?
+        formula
+            .classify(false)
+            .map(Asked::Formula)
+            .map_err(|why| reader.tokens.error(first, why))?
     };
     reader.tokens.expect_kind(TokenKind::End, "an operator")?;
     Ok(Property { name: source.text()?.trim().to_owned(), asked })
@@ -145,7 +148,7 @@ impl<'a> Grammar<'a> for Reader<'a> {
         let level = match self.tokens.peek().text {
             "-" => 9,
             "!" | "not" => 5,
-            word if TEMPORAL.contains(&word) && has_operand => 5,
+            word if TEMPORAL_PREFIXES.contains(&word) && has_operand => 5,
             _ => return Ok(None),
         };
         Ok(Some((self.tokens.take(), level)))
@@ -165,14 +168,17 @@ impl<'a> Grammar<'a> for Reader<'a> {
         let formula = match token.text {
             "true" => Logic::And(Vec::new()),
             "false" => Logic::Or(Vec::new()),
-            "deadlock" => Logic::Deadlock,
+            "deadlock" => Logic::Atom(Fact::Deadlock),
             "fireable" if self.tokens.ahead(1).text == "(" => {
                 self.tokens.position += 2;
                 let mut listed = vec![self.name("a transition", Document::transition)?];
                 while self.tokens.accept(",") {
                     listed.push(self.name("a transition", Document::transition)?);
                 }
-                return self.tokens.expect(")").map(|_| Value::Formula(Logic::Fireable(listed), 0));
+                return self
+                    .tokens
+                    .expect(")")
+                    .map(|_| Value::Formula(Logic::Atom(Fact::Fireable(listed)), 0));
             }
             _ => {
                 let place = self.name("a place, a number or a formula", Document::place)?;
@@ -206,15 +212,9 @@ impl<'a> Grammar<'a> for Reader<'a> {
             return self.binary(operator, Value::Number(Linear::number(0)), operand);
         }
         let (operand, depth) = self.formula(operand, operator)?;
-        let apply = |inner: Logic, letter: char| match letter {
-            'E' | 'A' => Logic::quantified(letter == 'E', inner),
-            'X' => Logic::Next(Box::new(inner)),
-            'F' => Logic::Finally(Box::new(inner)),
-            _ => Logic::Globally(Box::new(inner)),
-        };
         let formula = match operator.text {
-            "!" | "not" => operand.not(),
-            letters => letters.chars().rfold(operand, apply),
+            "!" | "not" => operand.negated(),
+            letters => operand.under(letters),
         };
         Ok(Value::Formula(formula, depth + 1))
     }
@@ -253,7 +253,7 @@ impl<'a> Grammar<'a> for Reader<'a> {
             }
             ("&&" | "&" | "and", left) => (Logic::And(vec![left, right]), 1),
             ("U", left) => (Logic::Until(Box::new([left, right])), 1),
-            ("->", left) => (Logic::Or(vec![left.not(), right]), 1),
+            ("->", left) => (Logic::Or(vec![left.negated(), right]), 1),
             (_, left) => (Logic::Or(vec![left, right]), 1),
         };
         Ok(Value::Formula(formula, (left_depth + added).max(right_depth + 1)))

@@ -10,6 +10,7 @@ mod design;
 mod formula;
 mod horn;
 mod liveness;
+mod logic;
 mod method;
 pub mod net;
 pub mod program;
@@ -38,6 +39,7 @@ pub use horn::{
     array_indices,
 };
 pub use liveness::{Liveness, Reduced};
+pub use logic::{Classified, Logic, TEMPORAL_PREFIXES};
 pub use method::{Context, Engine, Lift, Model, Outcome, Shared, Through, Transform};
 pub use refinement::{Breach, Demand, Flaw, Happening, Observation, Refinement, SpaceMaker};
 pub use relation::Relation;

@@ -19,6 +19,10 @@ pub enum Format {
     Aiger,
     /// BTOR2
     Btor2,
+    /// W3C SCXML statecharts
+    Scxml,
+    /// State machines in SysML v2
+    Sysml,
     /// Petri nets in PNML
     Pnml,
     /// Theta's symbolic transition systems
@@ -60,6 +64,8 @@ impl Format {
         match self {
             Self::Aiger => &["aig", "aag"],
             Self::Btor2 => &["btor2", "btor"],
+            Self::Scxml => &["scxml"],
+            Self::Sysml => &["sysml"],
             Self::Pnml => &["pnml"],
             Self::Sts => &["system"],
             Self::Cfa => &["cfa", "theta"],
@@ -117,6 +123,9 @@ impl Format {
             }
             Self::Aiger => quod_lang_aiger::read(source, terms).map(Parsed::Aiger),
             Self::Btor2 => quod_lang_btor2::read(source, terms).map(Parsed::Btor2),
+            Self::Scxml | Self::Sysml => {
+                crate::charts::Charts::read(source, self, reading).map(Parsed::subject)
+            }
             Self::Pnml => crate::nets::Nets::read(source, &reading.properties).map(Parsed::subject),
             Self::Sts => quod_lang_theta::read_sts(source, terms).map(Parsed::Sts),
             Self::Smv => {

@@ -15,6 +15,7 @@
 mod answer;
 mod breach;
 mod c;
+mod charts;
 mod claims;
 mod convert;
 mod csp;

@@ -21,6 +21,9 @@ pub struct Reading {
     /// The widths of C's types [default: LP64]
     #[arg(long, value_name = "MODEL", ignore_case = true)]
     pub data_model: Option<DataModel>,
+    /// A statechart gets no events from its environment
+    #[arg(long)]
+    pub closed: bool,
     /// Check that an occam program refines a process of a CSP script
     #[arg(long, value_name = "FILE:PROCESS", conflicts_with = "properties")]
     pub refines: Option<String>,

@@ -56,6 +56,7 @@ pub struct Forest {
     /// Edges merged so far, and the number at which to look at the clock again.
     work: u64,
     next_poll: u64,
+    most_work: u64,
 }
 
 impl Default for Forest {
@@ -68,6 +69,7 @@ impl Default for Forest {
             building: Vec::new(),
             work: 0,
             next_poll: 0,
+            most_work: u64::MAX,
         }
     }
 }
@@ -82,6 +84,16 @@ impl Forest {
         self.edges.len()
     }
 
+    /// The work so far, in a measure that is the same in every run.
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
+    /// Makes all that polls time out when the work has passed `most`.
+    pub fn limit_work(&mut self, most: u64) {
+        self.most_work = most;
+    }
+
     /// Counts a unit of work, and now and then fails if the budget or the room is spent.
     #[inline]
     pub fn poll(&mut self, budget: &Budget) -> Result<(), Stopped> {
@@ -89,7 +101,10 @@ impl Forest {
         if self.work < self.next_poll {
             return Ok(());
         }
-        self.next_poll = self.work + 2048;
+        if self.work > self.most_work {
+            return Err(Stopped::Timeout);
+        }
+        self.next_poll = (self.work + 2048).min(self.most_work.saturating_add(1));
         if self.edges.len() > MOST_EDGES { Err(Stopped::Memory) } else { budget.poll() }
     }
 

@@ -3,6 +3,7 @@
 mod events;
 mod layout;
 mod space;
+mod tune;
 
 pub use layout::Layout;
 
@@ -22,6 +23,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 const ORDERING_TIME: Duration = Duration::from_millis(400);
+const TUNING_TIME: Duration = Duration::from_millis(500);
 const FIRST_PATIENCE: Duration = Duration::from_millis(10);
 const TRUSTED: &[&str] = &["saturation"];
 
@@ -184,9 +186,14 @@ impl Job for Saturating {
             if self.own.as_ref().is_some_and(|item| turn.is_covered_by_common_net(item, &net)) {
                 return Ok(());
             }
-            let layouts = net
-                .layouts
-                .get_or_init(|| layout::layouts(&net.indexed, &turn.whole.within(ORDERING_TIME)));
+            let layouts = net.layouts.get_or_init(|| {
+                let mut layouts = layout::layouts(&net.indexed, &turn.whole.within(ORDERING_TIME));
+                layouts.splice(
+                    ..0,
+                    tune::tuned(&net.indexed, &layouts, &turn.whole.within(TUNING_TIME)),
+                );
+                layouts
+            });
             let Some(layout) = layouts.get(turn.stage.seed as usize) else { return Ok(()) };
             self.current = Some((net.clone(), Space::new(&net.indexed, layout.clone())));
         }

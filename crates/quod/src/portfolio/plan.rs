@@ -15,6 +15,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("claims-safety", include_str!("../../portfolios/claims-safety.toml")),
     ("interleavings", include_str!("../../portfolios/interleavings.toml")),
     ("processes", include_str!("../../portfolios/processes.toml")),
+    ("charts", include_str!("../../portfolios/charts.toml")),
     ("nets", include_str!("../../portfolios/nets.toml")),
     ("refinement", include_str!("../../portfolios/refinement.toml")),
     ("code", include_str!("../../portfolios/code.toml")),

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod charts;
 mod circuits;
 mod convert;
 mod horn;

@@ -42,3 +42,15 @@ fn a_check_ends_with_its_budget_and_scopes_models_and_cores_work() -> Result<(),
 fn word_level_stages_agree_with_explicit_search() {
     fuzz::words::agree_with_explicit_search("cvc5", 8);
 }
+
+#[test]
+fn a_chart_is_checked_backwards_and_abstractly_by_saturation_on_cvc5() {
+    let properties = ["--property", "In(alarm) -> credit == 0", "--property", "credit < 2"];
+    let flags = ["--transform", "reverse,abstract", "--engine", "gsat", "--solver", "cvc5"];
+    let chart = crate::common::example("turnstile.scxml");
+    assert_eq!(
+        crate::common::Scratch::with(&[])
+            .verdicts(&[&[&chart[..]], &properties[..], &flags].concat()),
+        "holds,violated"
+    );
+}

@@ -14,6 +14,33 @@ pub(crate) const CONSTANT: Slot = 1 << 61;
 pub(crate) const FAILURE: usize = 0;
 pub(crate) const HASHES: usize = 1;
 
+/// The kind of array element that is a reference.
+pub(crate) const REFERENCES: u8 = 4;
+
+/// What code may read and write, with a bit for each kind of array and for each field. Fields may
+/// share a bit.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Effects {
+    reads: u128,
+    writes: u128,
+}
+
+impl Effects {
+    pub const ALL: Self = Self { reads: u128::MAX, writes: u128::MAX };
+
+    pub fn conflicts_with(self, other: Self) -> bool {
+        self.writes & (other.reads | other.writes) | self.reads & other.writes != 0
+    }
+}
+
+impl std::ops::BitOr for Effects {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self { reads: self.reads | other.reads, writes: self.writes | other.writes }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Op {
     Push(Slot),
@@ -33,9 +60,8 @@ pub(crate) enum Op {
     Put(u32),
     GetStatic(u32),
     PutStatic(u32),
-    /// With the width of an element.
-    ArrayLoad(u16),
-    /// With the opcode.
+    /// With the kind of element: `int`, `long`, `float`, `double`, reference, `byte`, `char` or `short`.
+    ArrayLoad(u8),
     ArrayStore(u8),
     Length,
     Call(u32),
@@ -131,6 +157,12 @@ pub(crate) enum Origin {
     Atomic,
 }
 
+impl Origin {
+    pub fn is_atomic(self, is_caller_atomic: bool) -> bool {
+        self == Self::Atomic || self == Self::Model && is_caller_atomic
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Method {
     pub class: u32,
@@ -145,6 +177,9 @@ pub(crate) struct Method {
     pub handlers: Vec<Handler>,
     /// For each instruction, a bit for each of the first locals whose value is never read again.
     pub dead: Vec<u128>,
+    /// In a frame that is not atomic, and in one that is: what each instruction may do, and what the
+    /// method may do after it.
+    pub futures: [Vec<(Effects, Effects)>; 2],
 }
 
 pub(crate) struct Field {
@@ -232,6 +267,8 @@ pub struct Program {
     pub(crate) globals: usize,
     pub(crate) constants: Constants,
     pub(crate) known: Known,
+    /// The globals of the user's initialisers that may run, each with what it may do.
+    pub(crate) initialisers: Vec<(usize, Effects)>,
     /// The names of the methods that the user's code calls.
     pub(crate) mentioned: Set<String>,
     /// The full names of the JDK's classes, by their linked names.
@@ -247,6 +284,41 @@ impl Program {
         let is_it =
             |field: &&Field| field.name == name && self.classes[field.class as usize].name == class;
         self.fields.iter().find(is_it).unwrap_or_else(|| panic!("{class} has no {name}")).slot
+    }
+
+    /// What `op` itself reads and writes.
+    pub(crate) fn effects(&self, op: &Op) -> Effects {
+        let bit = |field: u32| match self.classes[self.fields[field as usize].class as usize]
+            .is_model()
+        {
+            true => 1 << (8 + field % 32),
+            false => 1 << (40 + field % 88),
+        };
+        match *op {
+            Op::Get(field) | Op::GetStatic(field) => Effects { reads: bit(field), writes: 0 },
+            Op::Put(field) | Op::PutStatic(field) => Effects { reads: 0, writes: bit(field) },
+            Op::ArrayLoad(kind) => Effects { reads: 1 << kind, writes: 0 },
+            Op::ArrayStore(kind) => Effects { reads: 0, writes: 1 << kind },
+            Op::Native(Native::Copy) => Effects { reads: u128::MAX, writes: 0 },
+            _ => Effects::default(),
+        }
+    }
+
+    /// The class that must be initialised before `op` runs, if it has an initialiser.
+    #[inline]
+    pub(crate) fn needs(&self, op: &Op) -> Option<(&Class, u32, usize)> {
+        let class = match *op {
+            Op::GetStatic(field) | Op::PutStatic(field) => self.fields[field as usize].class,
+            Op::Call(method)
+                if self.methods[method as usize].flags & crate::classfile::STATIC != 0 =>
+            {
+                self.methods[method as usize].class
+            }
+            Op::New(class) | Op::Need(class) => class,
+            _ => return None,
+        };
+        let class = &self.classes[class as usize];
+        class.initialiser.map(|(method, global)| (class, method, global))
     }
 
     pub(crate) fn is_subclass(&self, class: u32, other: u32) -> bool {

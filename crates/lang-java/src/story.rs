@@ -195,9 +195,7 @@ fn doing(view: View<'_>, thread: usize, pending: Pending) -> String {
         (Pending::Unnotified(lock), _) => {
             format!("waits for a notification on {}", object(view, lock))
         }
-        (Pending::Gated(gate), called) => match view.object(gate)
-            [program.slot("java/Gate", "owner")]
-        {
+        (Pending::Gated(gate), called) => match view.object(gate)[view.setting.owner] {
             0 => format!("waits in {}", called.unwrap_or_default()),
             owner => format!("waits in {} for {}", called.unwrap_or_default(), name(view, owner)),
         },

@@ -40,6 +40,8 @@ final class String_ implements Comparable<String>, CharSequence, java.io.Seriali
         return units;
     }
 
+    void getChars(int from, int to, char[] target, int first) { System.arraycopy(substring(from, to).toCharArray(), 0, target, first, to - from); }
+
     String substring(int from, int to) {
         if (from < 0 || from > to || to > length()) throw new StringIndexOutOfBoundsException();
         return to - from == length() ? toString() : Model.text(toCharArray(), from, to - from);

@@ -323,7 +323,7 @@ class ReentrantReadWriteLock extends Gate implements ReadWriteLock, java.util.co
     }
 }
 
-/** Its level is the number of permits. */
+/** Its level is the number of permits. Only a thread that does not wait for them can tell when they are given back. */
 class Semaphore extends Gate {
     Semaphore(int permits) { level = permits; }
     Semaphore(int permits, boolean isFair) { level = permits; }
@@ -347,7 +347,7 @@ class Semaphore extends Gate {
     boolean tryAcquire(int permits) { Model.step(this); return take(checked(permits)); }
     boolean tryAcquire(long time, TimeUnit unit) throws InterruptedException { await(this, 1, true); return take(1); }
     void release() { release(1); }
-    void release(int permits) { Model.step(this); level += checked(permits); }
+    void release(int permits) { if (Model.mentions("tryAcquire availablePermits interrupt")) Model.step(this); level += checked(permits); }
     int availablePermits() { Model.step(this); return level; }
 }
 
@@ -360,7 +360,7 @@ class CountDownLatch extends Gate {
 
     void await() throws InterruptedException { await(this, 0, false); }
     boolean await(long time, TimeUnit unit) throws InterruptedException { return await(this, 0, true); }
-    void countDown() { Model.step(this); level = Math.min(level + 1, 0); }
+    void countDown() { if (Model.mentions("getCount await(JLjava/TimeUnit;)Z interrupt")) Model.step(this); level = Math.min(level + 1, 0); }
     long getCount() { Model.step(this); return -level; }
 }
 

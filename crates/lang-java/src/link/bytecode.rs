@@ -8,7 +8,7 @@ use quod_base::Map;
 pub(super) const POP: u8 = 87;
 pub(super) const DUP: u8 = 89;
 /// The widths of `int`, `long`, `float`, `double` and references, the order in which opcodes come.
-const WIDTHS: [u16; 8] = [1, 2, 1, 2, 1, 1, 1, 1];
+const WIDTHS: [u16; 5] = [1, 2, 1, 2, 1];
 
 /// Why a method cannot be translated.
 pub(super) enum Flaw {
@@ -49,9 +49,9 @@ fn simple(opcode: u8, offset: u32, bytes: &mut Bytes<'_>) -> Option<Op> {
         17 => int((bytes.u16()? as i16).into()),
         21..=25 | 54..=58 => local(opcode, bytes.u8()?.into())?,
         26..=45 => local(21 + (opcode - 26) / 4, ((opcode - 26) % 4).into())?,
-        46..=53 => Op::ArrayLoad(WIDTHS[opcode as usize - 46]),
+        46..=53 => Op::ArrayLoad(opcode - 46),
         59..=78 => local(54 + (opcode - 59) / 4, ((opcode - 59) % 4).into())?,
-        79..=86 => Op::ArrayStore(opcode),
+        79..=86 => Op::ArrayStore(opcode - 79),
         132 => Op::Increment(bytes.u8()?.into(), (bytes.u8()? as i8).into()),
         87..=152 => Op::Compute(opcode),
         153..=166 | 198 | 199 => Op::If(opcode, target((bytes.u16()? as i16).into())?),
@@ -166,7 +166,7 @@ impl Linker {
             handlers.push(Handler { guarded, target: start(target.into())?, class });
         }
         let method = &mut self.program.methods[number as usize];
-        method.dead = liveness::dead_locals(&mut ops, &handlers);
+        method.dead = liveness::dead_locals(&ops, &handlers);
         (method.ops, method.lines, method.handlers, method.locals) =
             (ops, lines, handlers, body.locals.max(method.arguments));
         Ok(())

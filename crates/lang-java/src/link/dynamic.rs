@@ -4,7 +4,7 @@
 use super::Linker;
 use super::bytecode::{DUP, Flaw, POP, whole};
 use crate::classfile::{self, ClassFile, Constant, Reference, STATIC};
-use crate::code::Op;
+use crate::code::{Op, REFERENCES};
 
 /// Each primitive type with its box and its name.
 const BOXES: [(&str, &str, &str); 8] = [
@@ -18,7 +18,6 @@ const BOXES: [(&str, &str, &str); 8] = [
     ("D", "Double", "double"),
 ];
 const OBJECT: &str = "Ljava/Object;";
-const STORE_REFERENCE: u8 = 83;
 
 /// Loads each parameter, from the local `first` on.
 fn loads<'a>(parameters: &[&'a str], mut first: u16) -> Vec<(Op, &'a str)> {
@@ -228,7 +227,7 @@ impl Linker {
                     Op::Get(whole(self.field(getter)?)?.0),
                 ]);
                 self.adapt(&getter.descriptor, OBJECT, &mut ops)?;
-                ops.push(Op::ArrayStore(STORE_REFERENCE));
+                ops.push(Op::ArrayStore(REFERENCES));
             }
         }
         let descriptor = match name {

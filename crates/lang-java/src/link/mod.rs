@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod dynamic;
+mod future;
 mod liveness;
 
 use crate::classfile::{
@@ -97,6 +98,7 @@ pub(crate) fn link(classes: Classes, main: &str) -> Linked<Program> {
             );
         }
     }
+    future::analyse(&mut program);
     Ok(program)
 }
 

@@ -5,7 +5,7 @@ use super::state::{Record, State};
 use super::view::*;
 use super::{ESCAPED, Setting, Watch, element_width};
 use crate::classfile::STATIC;
-use crate::code::{Constants, FAILURE, HEAP, Method, Op, Origin, Program, Slot};
+use crate::code::{Constants, FAILURE, HEAP, Method, Op, Origin, Program, REFERENCES, Slot};
 use quod_base::{Budget, Stopped};
 
 /// After so many turns of loops and calls a thread rests, so that an endless loop is a cycle of steps.
@@ -56,8 +56,7 @@ pub(super) struct Machine<'a> {
 /// Adds a frame whose arguments are the topmost operands.
 pub(super) fn enter(program: &Program, stack: &mut Vec<Slot>, number: u32) {
     let (method, below) = (&program.methods[number as usize], stack[TOP] as usize);
-    let is_atomic = method.origin == Origin::Atomic
-        || method.origin == Origin::Model && below != 0 && stack[below + ATOMIC] != 0;
+    let is_atomic = method.origin.is_atomic(below != 0 && stack[below + ATOMIC] != 0);
     let frame = stack.len() - method.arguments as usize;
     stack.resize(frame + LOCALS + method.locals as usize, 0);
     stack.copy_within(frame..frame + method.arguments as usize, frame + LOCALS);
@@ -108,9 +107,7 @@ impl<'a> Machine<'a> {
             if outcome.is_none() {
                 let pending = self.view().pending(self.thread, &self.stack, op);
                 let is_tired = turns >= TURNS && self.stack[frame + ATOMIC] == 0;
-                if is_tired
-                    || pending != Pending::Local && !(self.is_alone && pending.outcomes() == 1)
-                {
+                if is_tired || pending != Pending::Local && !self.goes_unnoticed(pending, op) {
                     break;
                 }
             }
@@ -138,6 +135,17 @@ impl<'a> Machine<'a> {
             locals.filter(|(_, bit)| dead >> bit & 1 == 1).for_each(|(local, _)| *local = 0);
         }
         Ok(())
+    }
+
+    fn goes_unnoticed(&self, pending: Pending, op: &Op) -> bool {
+        match pending {
+            _ if self.is_alone => pending.outcomes() == 1,
+            Pending::Access { .. } => !self
+                .program
+                .effects(op)
+                .conflicts_with(self.view().rivals(self.thread, &self.stack)),
+            _ => false,
+        }
     }
 
     fn pop(&mut self) -> Slot {
@@ -304,7 +312,7 @@ impl<'a> Machine<'a> {
         op: &Op,
         outcome: u32,
     ) -> Result<(), Trap> {
-        if let Some((_, initialiser, global)) = self.view().needs(op) {
+        if let Some((_, initialiser, global)) = self.program.needs(op) {
             match self.state.globals.slots()[global] {
                 UNTOUCHED => {
                     self.state.globals.change()[global] = RUNNING + self.thread as Slot;
@@ -380,22 +388,23 @@ impl<'a> Machine<'a> {
                 program.fields[field as usize].width,
                 0,
             ),
-            Op::ArrayLoad(width) => self
-                .element(0, width.into())
-                .map(|(array, slot)| self.load(array, slot, width.into(), 2))?,
-            Op::ArrayStore(opcode) => {
-                let width = element_width(opcode);
+            Op::ArrayLoad(kind) => {
+                let width = element_width(kind);
+                self.element(0, width).map(|(array, slot)| self.load(array, slot, width, 2))?
+            }
+            Op::ArrayStore(kind) => {
+                let width = element_width(kind);
                 let ((array, slot), value) =
                     (self.element(width, width)?, self.stack[self.stack.len() - 1]);
-                match (opcode, &self.view().class(array).element) {
-                    (83, Some((_, Some(class))))
+                match (kind, &self.view().class(array).element) {
+                    (REFERENCES, Some((_, Some(class))))
                         if value != 0 && !self.is_instance(value, *class)? =>
                     {
                         return Err(Fault::Store.into());
                     }
                     // A byte, a character or a short is narrowed as by `i2b` and the two after it.
-                    (84.., _) => {
-                        arithmetic::compute(opcode + 61, &mut self.stack).expect("no division")
+                    (5.., _) => {
+                        arithmetic::compute(kind + 140, &mut self.stack).expect("no division")
                     }
                     _ => {}
                 }

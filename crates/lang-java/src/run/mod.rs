@@ -1,6 +1,6 @@
 //! A program as a state space. A step is one thing that another thread can notice, with all that
 //! follows until the next: objects that no other thread can reach, and fields that only constructors
-//! set, need no steps of their own.
+//! set, need no steps of their own, and neither does what no other thread is going to touch.
 
 mod arithmetic;
 mod machine;
@@ -40,8 +40,11 @@ pub struct Setting {
     pub(crate) program: Rc<Program>,
     pub(crate) watch: Watch,
     trusts_constructors: bool,
-    /// The slots of `Gate.level`, `Thread.isInterrupted` and `Thread.isDaemon`.
+    /// Whether the program ever interrupts a thread.
+    interrupts: bool,
+    /// The slots of `Gate.level`, `Gate.owner`, `Thread.isInterrupted` and `Thread.isDaemon`.
     level: usize,
+    pub(crate) owner: usize,
     interrupted: usize,
     daemon: usize,
 }
@@ -54,6 +57,8 @@ impl Setting {
             ["isInterrupted", "isDaemon"].map(|name| program.slot("java/Thread", name));
         Self {
             level: program.slot("java/Gate", "level"),
+            owner: program.slot("java/Gate", "owner"),
+            interrupts: program.mentioned.contains("interrupt"),
             program,
             watch,
             trusts_constructors,
@@ -63,12 +68,12 @@ impl Setting {
     }
 }
 
-/// The width of the value that an instruction stores in an array.
-fn element_width(opcode: u8) -> usize {
-    1 + usize::from(matches!(opcode, 80 | 82))
+/// The width of this kind of array element.
+fn element_width(kind: u8) -> usize {
+    1 + usize::from(matches!(kind, 1 | 3))
 }
 
-/// A Java program as a [`StateSpace`]. A step's label is its place in the user's code.
+/// A Java program as a [`StateSpace`]. A step's label is a hash of the calls that its thread is in.
 pub struct Space {
     setting: Setting,
     budget: Budget,
@@ -113,7 +118,11 @@ impl Space {
         }
         let view = self.view(state);
         for (thread, stack) in view.threads() {
-            let (label, actors) = (view.place(stack).0.unwrap_or(u32::MAX), [thread as u32; 2]);
+            let calls = view::frames(stack)
+                .flat_map(|frame| [stack[frame + view::METHOD], stack[frame + view::NEXT]]);
+            let label = calls
+                .fold(0u32, |hash, own| hash.wrapping_mul(0x9e37_79b1).wrapping_add(own as u32));
+            let actors = [thread as u32; 2];
             out.extend((0..view.pending_of(thread).outcomes()).map(|choice| Move {
                 kind: StepKind::Internal,
                 label,
@@ -221,14 +230,7 @@ impl StateSpace for Space {
     }
 
     fn event(&mut self, label: u32) -> Event {
-        Event {
-            name: if label == u32::MAX {
-                String::new()
-            } else {
-                self.setting.program.describe(label)
-            },
-            values: Vec::new(),
-        }
+        Event { name: label.to_string(), values: Vec::new() }
     }
 
     fn satisfies(&mut self, words: &[u32], _: usize) -> Result<bool, Stopped> {

@@ -2,7 +2,9 @@
 
 use super::Setting;
 use super::state::State;
-use crate::code::{CONSTANT, Class, Constants, HEAP, Method, Native, Op, Origin, Program, Slot};
+use crate::code::{
+    CONSTANT, Class, Constants, Effects, HEAP, Method, Native, Op, Origin, Program, Slot,
+};
 
 /// An object's header has its class, then whether another thread may reach it, then its hash code.
 pub(super) const SHARED: Slot = 1 << 24;
@@ -165,23 +167,38 @@ impl<'a> View<'a> {
         (None, called)
     }
 
-    /// The class that must be initialised before `op` runs, if it has an initialiser.
-    #[inline]
-    pub fn needs(self, op: &Op) -> Option<(&'a Class, u32, usize)> {
-        let class = match *op {
-            Op::GetStatic(field) | Op::PutStatic(field) => {
-                self.program.fields[field as usize].class
+    /// What other threads may do before `thread` takes its next step, ends or gives up a lock.
+    pub fn rivals(self, thread: usize, own: &[Slot]) -> Effects {
+        let untouched = self
+            .program
+            .initialisers
+            .iter()
+            .filter(|(global, _)| self.state.globals.slots()[*global] == UNTOUCHED);
+        let mut all = untouched.fold(Effects::default(), |all, &(_, effects)| all | effects);
+        for (other, stack) in self.threads() {
+            let waits_for_it = match self.pending_of(other) {
+                Pending::HeldUp { by, .. } => by == thread,
+                Pending::Unnotified(lock) => self.holder(lock) == Some(thread),
+                Pending::Gated(gate) => {
+                    !self.setting.interrupts && self.object(gate)[self.setting.owner] == own[OBJECT]
+                }
+                _ => false,
+            };
+            let mut is_done = false;
+            for frame in frames(stack).take_while(|_| !waits_for_it) {
+                let method = &self.program.methods[stack[frame + METHOD] as usize];
+                let future = method.futures[stack[frame + ATOMIC] as usize]
+                    .get(stack[frame + NEXT] as usize);
+                all = all
+                    | future.map_or(
+                        Effects::ALL,
+                        |&(now, after)| if is_done { after } else { now | after },
+                    );
+                // The instruction that has called an initialiser is still to be run.
+                is_done = method.name != "<initialise>";
             }
-            Op::Call(method)
-                if self.program.methods[method as usize].flags & crate::classfile::STATIC != 0 =>
-            {
-                self.program.methods[method as usize].class
-            }
-            Op::New(class) | Op::Need(class) => class,
-            _ => return None,
-        };
-        let class = &self.program.classes[class as usize];
-        class.initialiser.map(|(method, global)| (class, method, global))
+        }
+        all
     }
 
     pub fn pending_of(self, thread: usize) -> Pending {
@@ -196,7 +213,7 @@ impl<'a> View<'a> {
 
     #[inline]
     pub fn pending(self, thread: usize, stack: &[Slot], op: &Op) -> Pending {
-        if let Some((class, _, global)) = self.needs(op) {
+        if let Some((class, _, global)) = self.program.needs(op) {
             match self.state.globals.slots()[global] {
                 UNTOUCHED if !class.is_model() => return Pending::Step(1),
                 UNTOUCHED | BROKEN => return Pending::Local,
@@ -239,7 +256,7 @@ impl<'a> View<'a> {
             Op::GetStatic(number) => field(number, true, false),
             Op::PutStatic(number) => field(number, true, true),
             Op::ArrayLoad(_) => element(0, false),
-            Op::ArrayStore(opcode) => element(super::element_width(opcode), true),
+            Op::ArrayStore(kind) => element(super::element_width(kind), true),
             _ => Pending::Local,
         }
     }

@@ -154,6 +154,18 @@ fn threads_are_checked_under_every_schedule() {
         ("both(() -> v++); assert v == 2;", "violated holds holds"),
         ("both(() -> { synchronized (A.class) { n++; } }); assert n == 2;", "holds holds holds"),
         (
+            "go(() -> { synchronized (o) { n = 1; } n = 2; }); synchronized (o) { assert n != 1; }",
+            "violated holds violated",
+        ),
+        (
+            "Thread t = go(() -> go(() -> n = 1)); t.join(); assert n == 0;",
+            "violated holds violated",
+        ),
+        (
+            "Semaphore s = new Semaphore(0); go(() -> { v = 1; s.release(); }); assert v == 0 || s.tryAcquire();",
+            "violated holds holds",
+        ),
+        (
             "int[] a = new int[2]; Thread t = go(() -> a[0]++); a[1]++; t.join(); assert a[0] == a[1];",
             "holds holds holds",
         ),

@@ -267,8 +267,12 @@ impl Subject for Occam {
                 let network = space.network().expect("machines come from a network");
                 builder.add_property(&property.name, property.questions[0], network);
             }
-            return quod_lang_smv::export(&builder.finish(), &context.terms)
-                .map(String::into_bytes);
+            let mut text = quod_lang_smv::export(&builder.finish(), &context.terms)?;
+            for property in properties.iter().filter(|own| !own.model.is_same(model)) {
+                text +=
+                    &format!("-- not stated here: {}\n", crate::render::printable(&property.name));
+            }
+            return Ok(text.into_bytes());
         }
         Err(doubt)
     }

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use quod_base::{Map, OrderedSet, Stopped};
 use quod_model::{Context, Engine, Move, Outcome, Question, Route, Search, StateSpace, Successors};
 
+const SHORTEST: usize = 24;
 const FIRST_LENGTH: usize = 1000;
 const LONGEST: usize = 1 << 20;
 /// A space is made anew after so many steps, since its tables only grow.
@@ -121,10 +122,14 @@ impl Engine<Search> for RandomRuns {
                 change,
             };
             choices.clear();
-            if scheduler.run(&mut *space, model, limit, &mut choices, context)? {
+            // Many faults are settled in the first steps, so most runs are cut short.
+            let is_cut = run % 8 > 1;
+            let length = if is_cut { SHORTEST.max(usual >> random.u32(..6)) } else { limit };
+            if scheduler.run(&mut *space, model, length, &mut choices, context)? {
                 return Ok(super::shortened(Route::finite(choices), model, context));
             }
-            (usual, used) = ((usual + choices.len()).div_ceil(2), used + choices.len());
+            usual = if is_cut { usual } else { (usual + choices.len()).div_ceil(2) };
+            used += choices.len();
             limit = if choices.len() == limit { LONGEST.min(limit + limit / 8) } else { limit };
             if used > STEPS_PER_SPACE {
                 (space, used) = ((model.space)(&context.budget), 0);

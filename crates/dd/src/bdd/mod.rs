@@ -19,7 +19,6 @@ pub const MAX_VARIABLES: usize = 1 << 14;
 /// Edges must leave room for the tags of the cache.
 const MAX_NODES: usize = 1 << 28;
 /// With fewer nodes than this, tidying costs more than it gains.
-const FIRST_COLLECTION: usize = 1 << 16;
 const FIRST_REORDERING: usize = 1 << 11;
 
 /// A Boolean function. Equal functions of one manager compare equal. Its nodes are kept for as
@@ -93,7 +92,7 @@ impl Manager {
             blocks: blocks.iter().map(|&size| numbers.by_ref().take(size).collect()).collect(),
             work: 0,
             sifting_work: 0,
-            collect_at: FIRST_COLLECTION,
+            collect_at: 1 << knob("F", 16),
             reorder_at: FIRST_REORDERING,
             ceiling: MAX_NODES,
         })
@@ -191,7 +190,7 @@ impl Manager {
         if self.store.count >= self.collect_at {
             self.tidy(false)?;
         }
-        self.ceiling = (16 * self.collect_at).min(MAX_NODES);
+        self.ceiling = (knob("D", 3) as usize * self.collect_at).min(MAX_NODES);
         loop {
             if let Some(edge) = operation(self) {
                 return Ok(self.handle(edge));
@@ -200,7 +199,7 @@ impl Manager {
             if self.ceiling == MAX_NODES {
                 return Err(Stopped::Memory);
             }
-            self.ceiling = (8 * self.ceiling).min(MAX_NODES);
+            self.ceiling = (knob("E", 4) as usize * self.ceiling).min(MAX_NODES);
             self.tidy(true)?;
         }
     }
@@ -224,8 +223,9 @@ impl Manager {
             }
             self.reorder_at = FIRST_REORDERING.max(2 * self.store.count);
         }
-        self.collect_at =
-            FIRST_COLLECTION.max(3 * self.store.count).max((self.work / 64).min(1 << 20) as usize);
+        self.collect_at = (1usize << knob("F", 16))
+            .max(3 * self.store.count)
+            .max((self.work / 64).min(1 << 20) as usize);
         Ok(())
     }
 
@@ -238,5 +238,13 @@ impl Manager {
 
 /// Temporary.
 pub fn knob(name: &str, default: u64) -> u64 {
-    std::env::var(format!("K{name}")).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
+    static K: std::sync::OnceLock<Vec<Option<u64>>> = std::sync::OnceLock::new();
+    K.get_or_init(|| {
+        (b'A'..=b'Z')
+            .map(|n| {
+                std::env::var(format!("K{}", n as char)).ok().and_then(|text| text.parse().ok())
+            })
+            .collect()
+    })[(name.as_bytes()[0] - b'A') as usize]
+        .unwrap_or(default)
 }

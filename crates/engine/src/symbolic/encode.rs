@@ -123,6 +123,15 @@ impl Encoding {
 
     /// The diagrams of `roots`. That of a gate is dropped after its last use.
     pub fn functions(&mut self, roots: &[Lit]) -> Result<Vec<Bdd>, Stopped> {
+        self.functions_with(roots, &Map::default())
+    }
+
+    /// The same, where a gate reads the `stand_ins` of other gates instead of their functions.
+    pub fn functions_with(
+        &mut self,
+        roots: &[Lit],
+        stand_ins: &Map<usize, Bdd>,
+    ) -> Result<Vec<Bdd>, Stopped> {
         let aig = &self.blaster.aig;
         let (cone, mut readers) = (aig.cone(roots.iter().copied()), vec![0u32; aig.count()]);
         let gates = (0..cone.len()).filter(|&gate| cone[gate]);
@@ -151,7 +160,15 @@ impl Encoding {
             if signal.is_negated() { function.not() } else { function }
         };
         for (gate, factors) in plan.into_iter().rev() {
-            let parts: Vec<Bdd> = factors.iter().map(|factor| take(&mut known, factor)).collect();
+            let part = |factor: &Lit| match (
+                take(&mut known, factor),
+                stand_ins.get(&factor.variable()),
+            ) {
+                (function, None) => function,
+                (_, Some(stand_in)) if factor.is_negated() => stand_in.not(),
+                (_, Some(stand_in)) => stand_in.clone(),
+            };
+            let parts: Vec<Bdd> = factors.iter().map(part).collect();
             known[gate] = Some(match self.leaves.get(&gate) {
                 Some(&variable) => self.manager.set([variable]),
                 None => self.manager.all(parts)?,

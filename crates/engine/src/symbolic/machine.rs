@@ -70,8 +70,22 @@ impl Machine {
             }
             shapes.push((guard.len(), changed));
         }
-        let (mut functions, mut actions) =
-            (encoding.functions(&signals)?.into_iter(), Vec::<Partition>::new());
+        // What reads the next value of another bit stays small if it reads that bit's variable.
+        let mut stand_ins = Map::default();
+        if let [(guards, changed)] = &shapes[..]
+            && knob("S", 1) == 1
+        {
+            for (&bit, signal) in changed.iter().zip(&signals[*guards..]) {
+                if encoding.blaster.aig.fanins(signal.variable()).is_some() {
+                    stand_ins.insert(
+                        signal.variable(),
+                        encoding.manager.cube([(bit + 1, !signal.is_negated())]),
+                    );
+                }
+            }
+        }
+        let mut functions = encoding.functions_with(&signals, &stand_ins)?.into_iter();
+        let mut actions = Vec::<Partition>::new();
         let mut latest: Map<Vec<u32>, usize> = Map::default();
         for (guards, changed) in shapes {
             let manager = &mut encoding.manager;

@@ -5,6 +5,7 @@ mod checker;
 mod ctl;
 mod encode;
 mod machine;
+mod narrow;
 mod order;
 mod partition;
 mod path;
@@ -20,6 +21,8 @@ use std::time::{Duration, Instant};
 
 /// The reachable states are given as a proof, to be checked, up to this many nodes.
 const CHEAP_PROOF: usize = 1000;
+/// The widths that are tried for integer variables.
+const INTEGER_WIDTHS: [u32; 6] = [4, 8, 12, 16, 32, 64];
 /// The least time that an engine has for a survey.
 const SURVEY_TIME: Duration = Duration::from_millis(50);
 
@@ -174,6 +177,36 @@ const UNFAIR: &str = "a run does violate the condition, but no such run is on a 
 
 impl Engine<Claims> for Symbolic {
     fn run(&mut self, model: &Claims, context: &mut Context) -> Result<Outcome<Claims>, Stopped> {
+        if !narrow::has_integers(&model.system, &context.terms) {
+            return self.findings(model, true, context).map(Outcome::from);
+        }
+        for width in INTEGER_WIDTHS {
+            let (narrow, overflow) = narrow::narrowed(model, width, &mut context.terms)?;
+            let system = narrow.system.cone(&context.terms, &[overflow]);
+            if self.checker(system, &[overflow], context)?.reaches(overflow, context)?.is_none() {
+                let mut found = self.findings(&narrow, false, context)?;
+                for finding in &mut found.settled {
+                    if let Evidence::Refutation(run) | Evidence::Explanation(run) =
+                        &mut finding.evidence
+                    {
+                        *run = run.restricted_to(&model.system);
+                    }
+                }
+                return Ok(found.into());
+            }
+        }
+        Ok(Outcome::Unknown("an integer variable needs more than 64 bits".into()))
+    }
+}
+
+impl Symbolic {
+    /// Gives invariants as proofs only if it `certifies`.
+    fn findings(
+        &self,
+        model: &Claims,
+        certifies: bool,
+        context: &mut Context,
+    ) -> Result<Findings, Stopped> {
         let (started, mut session) =
             (Instant::now(), Session { engine: *self, model, checker: None });
         let mut order = Vec::from_iter(0..model.claims.len());
@@ -190,12 +223,14 @@ impl Engine<Claims> for Symbolic {
         let rounds = Rounds { patient: first.bad().is_some() && !self.backward, started };
         let mut settled =
             rounds.run(order, context, |position, context| session.decide(position, context))?;
-        session.certify(&mut settled, context);
+        if certifies {
+            session.certify(&mut settled, context);
+        }
         let survey = session.checker.and_then(|mut checker| {
             let budget = context.budget.within(SURVEY_TIME.max(started.elapsed() / 4));
             checker.machine.encoding.manager.set_budget(budget);
             checker.survey().ok().flatten()
         });
-        Ok(Findings { settled, survey }.into())
+        Ok(Findings { settled, survey })
     }
 }

@@ -74,3 +74,15 @@ impl Scratch {
             .join(",")
     }
 }
+
+/// A letter for each property of the model `text`: `h` if it holds, `v` if it is violated, or `?`.
+pub fn letters(text: &str, format: quod::Format) -> String {
+    let task = quod::Task::load(quod::Source::new("model", text), format, &[]);
+    let answers = task.unwrap_or_else(|why| panic!("{why}")).check(&Default::default(), &mut ());
+    let letter = |answer: &quod::Answer| match answer.verdict {
+        quod::Verdict::Holds => 'h',
+        quod::Verdict::Violated => 'v',
+        _ => '?',
+    };
+    answers.unwrap().iter().map(letter).collect()
+}

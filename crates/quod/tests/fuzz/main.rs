@@ -2,6 +2,8 @@
 //!
 //! `QUOD_FUZZ_SYSTEMS` sets how many systems each test tries.
 
+mod branching;
+mod csp;
 mod explicit;
 mod generate;
 mod horn;

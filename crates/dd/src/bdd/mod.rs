@@ -19,7 +19,10 @@ pub const MAX_VARIABLES: usize = 1 << 14;
 /// Edges must leave room for the tags of the cache.
 const MAX_NODES: usize = 1 << 28;
 /// With fewer nodes than this, tidying costs more than it gains.
+const FIRST_COLLECTION: usize = 1 << 14;
 const FIRST_REORDERING: usize = 1 << 11;
+/// Reordering may take this many steps beyond those of the operations.
+const FREE_SIFTING: u64 = 2_000_000;
 
 /// A Boolean function. Equal functions of one manager compare equal. Its nodes are kept for as
 /// long as it lives.
@@ -92,7 +95,7 @@ impl Manager {
             blocks: blocks.iter().map(|&size| numbers.by_ref().take(size).collect()).collect(),
             work: 0,
             sifting_work: 0,
-            collect_at: 1 << knob("F", 16),
+            collect_at: FIRST_COLLECTION,
             reorder_at: FIRST_REORDERING,
             ceiling: MAX_NODES,
         })
@@ -190,7 +193,7 @@ impl Manager {
         if self.store.count >= self.collect_at {
             self.tidy(false)?;
         }
-        self.ceiling = (knob("D", 3) as usize * self.collect_at).min(MAX_NODES);
+        self.ceiling = (3 * self.collect_at).min(MAX_NODES);
         loop {
             if let Some(edge) = operation(self) {
                 return Ok(self.handle(edge));
@@ -199,7 +202,7 @@ impl Manager {
             if self.ceiling == MAX_NODES {
                 return Err(Stopped::Memory);
             }
-            self.ceiling = (knob("E", 4) as usize * self.ceiling).min(MAX_NODES);
+            self.ceiling = (4 * self.ceiling).min(MAX_NODES);
             self.tidy(true)?;
         }
     }
@@ -207,25 +210,15 @@ impl Manager {
     /// Collects garbage, and reorders if the diagrams have grown.
     fn tidy(&mut self, urgent: bool) -> Result<(), Stopped> {
         self.collect();
-        // Reordering may take about as long as all operations have.
-        let allowance =
-            (knob("A", 2) * self.work + knob("B", 2_000_000)).saturating_sub(self.sifting_work);
+        let allowance = (self.work + FREE_SIFTING).saturating_sub(self.sifting_work);
         if (urgent || self.store.count >= self.reorder_at)
-            && allowance > knob("C", 50) * self.store.count as u64
+            && allowance > 10 * self.store.count as u64
         {
-            let before = self.store.count;
             self.sift(allowance)?;
-            if knob("V", 0) > 0 {
-                eprintln!(
-                    "sift {before} -> {} work {} sifting {}",
-                    self.store.count, self.work, self.sifting_work
-                );
-            }
             self.reorder_at = FIRST_REORDERING.max(2 * self.store.count);
         }
-        self.collect_at = (1usize << knob("F", 16))
-            .max(3 * self.store.count)
-            .max((self.work / 64).min(1 << 20) as usize);
+        self.collect_at =
+            FIRST_COLLECTION.max(3 * self.store.count).max((self.work / 64).min(1 << 20) as usize);
         Ok(())
     }
 
@@ -234,17 +227,4 @@ impl Manager {
         let alive = self.store.collect(self.handles.iter().map(|node| **node));
         self.cache.retain(&alive);
     }
-}
-
-/// Temporary.
-pub fn knob(name: &str, default: u64) -> u64 {
-    static K: std::sync::OnceLock<Vec<Option<u64>>> = std::sync::OnceLock::new();
-    K.get_or_init(|| {
-        (b'A'..=b'Z')
-            .map(|n| {
-                std::env::var(format!("K{}", n as char)).ok().and_then(|text| text.parse().ok())
-            })
-            .collect()
-    })[(name.as_bytes()[0] - b'A') as usize]
-        .unwrap_or(default)
 }

@@ -6,7 +6,7 @@ use super::store::{Edge, Node, Store};
 use quod_base::Stopped;
 
 /// A block turns round when it has made the diagrams this much larger than the best so far.
-const _G: f64 = 1.1;
+const MAX_GROWTH: f64 = 1.05;
 
 struct Sifter<'a> {
     store: &'a mut Store,
@@ -18,7 +18,6 @@ struct Sifter<'a> {
     references: Vec<u32>,
     moving: Vec<u32>,
     work: u64,
-    growth: f64,
 }
 
 impl Manager {
@@ -29,16 +28,8 @@ impl Manager {
         let (store, blocks) = (&mut self.store, &self.blocks[..]);
         (0..store.tables.len() as u32).for_each(|variable| store.resize(variable));
         let mut turns = order.clone();
-        let mut sifter = Sifter {
-            store,
-            blocks,
-            order,
-            meets,
-            references,
-            moving: Vec::new(),
-            work: 0,
-            growth: super::knob("G", 110) as f64 / 100.0,
-        };
+        let mut sifter =
+            Sifter { store, blocks, order, meets, references, moving: Vec::new(), work: 0 };
         turns.sort_by_cached_key(|&block| std::cmp::Reverse(sifter.weight(block)));
         for block in turns {
             if sifter.work > allowance || sifter.weight(block) == 0 || self.budget.poll().is_err() {
@@ -112,7 +103,7 @@ impl Sifter<'_> {
                     best = (self.store.count, place);
                 }
                 let returning = (place < start) == (start < end);
-                if !returning && self.store.count as f64 > self.growth * best.0 as f64 {
+                if !returning && self.store.count as f64 > MAX_GROWTH * best.0 as f64 {
                     break;
                 }
             }

@@ -3,7 +3,7 @@
 use super::encode::Encoding;
 use super::partition::{Direction, Partition};
 use quod_base::{Map, OrderedSet, Stopped};
-use quod_dd::bdd::{Bdd, knob};
+use quod_dd::bdd::Bdd;
 use quod_model::{Context, System, Variable};
 use quod_sat::Lit;
 use quod_term::{Sort, Substitution, Term, Terms};
@@ -72,9 +72,7 @@ impl Machine {
         }
         // What reads the next value of another bit stays small if it reads that bit's variable.
         let mut stand_ins = Map::default();
-        if let [(guards, changed)] = &shapes[..]
-            && knob("S", 1) == 1
-        {
+        if let [(guards, changed)] = &shapes[..] {
             for (&bit, signal) in changed.iter().zip(&signals[*guards..]) {
                 if encoding.blaster.aig.fanins(signal.variable()).is_some() {
                     stand_ins.insert(
@@ -181,9 +179,6 @@ impl Machine {
         while !fresh.is_false() && manager.and(&fresh, enough)?.is_false() {
             let before = found.clone();
             let whole = manager.size(&found) <= manager.size(&fresh);
-            if knob("V", 0) > 1 {
-                eprintln!("found {} fresh {}", manager.size(&found), manager.size(&fresh));
-            }
             for (number, action) in (1..).zip(&self.actions) {
                 let from = if whole { &found } else { &fresh };
                 let image = action.image(manager, from, &true.into(), direction)?;

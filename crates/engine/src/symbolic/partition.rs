@@ -3,7 +3,10 @@
 
 use super::encode::{Encoding, Role};
 use quod_base::{OrderedSet, Stopped};
-use quod_dd::bdd::{Bdd, Manager, knob};
+use quod_dd::bdd::{Bdd, Manager};
+
+/// Parts are joined while their diagram has at most this many nodes.
+const CLUSTER_SIZE: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -44,12 +47,6 @@ impl Partition {
         let schedules = [0, 1].map(|offset| {
             schedule(manager, &supports, &side(offset).chain(inputs.clone()).collect(), roles.len())
         });
-        if knob("V", 0) > 0 {
-            eprintln!(
-                "clusters {:?}",
-                clusters.iter().map(|c| manager.size(c)).collect::<Vec<_>>()
-            );
-        }
         Ok(Self { clusters, schedules, changed: [0, 1].map(|offset| manager.set(side(offset))) })
     }
 
@@ -59,8 +56,7 @@ impl Partition {
             return Ok(false);
         };
         let both = manager.or(own, theirs)?;
-        let fits =
-            self.schedules == other.schedules && manager.size(&both) <= knob("T", 2500) as usize;
+        let fits = self.schedules == other.schedules && manager.size(&both) <= CLUSTER_SIZE;
         if fits {
             *own = both;
         }
@@ -124,7 +120,6 @@ fn cluster(
     observed: &OrderedSet<u32>,
 ) -> Result<Vec<Bdd>, Stopped> {
     let (manager, roles) = (&mut encoding.manager, &encoding.roles);
-    let limit = knob("T", 2500) as usize;
     let mut parts: Vec<(Vec<u32>, Bdd)> =
         parts.into_iter().map(|part| (manager.support(&part), part)).collect();
     parts.sort_by_cached_key(|(support, _)| {
@@ -154,10 +149,10 @@ fn cluster(
                     && last == position
             }))
         };
-        if manager.size(&part) <= limit {
+        if manager.size(&part) <= CLUSTER_SIZE {
             let variables = local(manager, start);
             let joined = manager.and_exists(&open, &part, &variables)?;
-            if manager.size(&joined) <= limit {
+            if manager.size(&joined) <= CLUSTER_SIZE {
                 open = joined;
                 continue;
             }

@@ -37,6 +37,8 @@ pub enum Format {
     Smv,
     /// Machine-readable CSP, as FDR reads it
     Csp,
+    /// Structured Text of IEC 61131-3, and Siemens SCL
+    St,
     /// C, as written or preprocessed
     C,
     /// A task definition of SV-COMP
@@ -52,6 +54,7 @@ pub(crate) enum Parsed {
     Aiger(Design),
     Btor2(Btor2),
     Sts(Design),
+    Plc(Box<crate::plc::Plc>),
     Smv(Box<quod_lang_smv::Smv>),
     Clauses(Box<Clauses>),
     Automaton(Box<Automaton>),
@@ -71,6 +74,7 @@ impl Format {
             Self::Cfa => &["cfa", "theta"],
             Self::Xsts => &["xsts"],
             Self::Csp => &["csp", "cspm", "fdr2"],
+            Self::St => &["st", "scl"],
             Self::Smv => &["smv"],
             Self::C => &["c", "i"],
             Self::SvComp => &["yml", "yaml"],
@@ -104,7 +108,7 @@ impl Format {
 
     /// Whether several files of this format make one model, as the files of a program do.
     pub fn joins_files(self) -> bool {
-        matches!(self, Self::C | Self::Java)
+        self == Self::St || matches!(self, Self::C | Self::Java)
     }
 
     pub(crate) fn read(
@@ -136,6 +140,9 @@ impl Format {
             Self::Java => crate::java::Java::read(sources, reading).map(Parsed::subject),
             Self::Occam => crate::occam::Occam::read(source, reading).map(Parsed::subject),
             Self::Csp => crate::csp::Csp::read(source, &reading.properties).map(Parsed::subject),
+            Self::St => {
+                crate::plc::Plc::read(sources, reading, terms).map(Box::new).map(Parsed::Plc)
+            }
             Self::Chc => Clauses::read(source, terms).map(Box::new).map(Parsed::Clauses),
             Self::Cfa => {
                 quod_lang_theta::read_cfa(source, terms).map(Box::new).map(Parsed::Automaton)
@@ -158,6 +165,7 @@ impl Parsed {
             Self::Automaton(automaton) => &automaton.design,
             Self::Clauses(clauses) => &clauses.design,
             Self::Smv(model) => &model.design,
+            Self::Plc(plc) => &plc.model.design,
             Self::Btor2(model) => &model.design,
         }
     }

@@ -28,6 +28,7 @@ mod java;
 mod nets;
 mod occam;
 mod options;
+mod plc;
 mod portfolio;
 mod program;
 mod reading;

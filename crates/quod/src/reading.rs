@@ -24,6 +24,12 @@ pub struct Reading {
     /// A statechart gets no events from its environment
     #[arg(long)]
     pub closed: bool,
+    /// The time of each scan cycle of a PLC, such as 100ms [default: any time]
+    #[arg(long, value_name = "TIME")]
+    pub cycle_time: Option<String>,
+    /// Whether it is enough to read the syntax, where a file may need others to have a meaning.
+    #[arg(skip)]
+    pub syntax_only: bool,
     /// Check that an occam program refines a process of a CSP script
     #[arg(long, value_name = "FILE:PROCESS", conflicts_with = "properties")]
     pub refines: Option<String>,

@@ -28,13 +28,22 @@ pub(crate) struct Session<'a> {
     pub options: &'a Options,
     pub observer: &'a mut dyn Observer,
     pub answers: Vec<Answer>,
+    /// Why no proof counts, if the model leaves out some runs.
+    pub caveat: Option<String>,
     started: Instant,
 }
 
 impl<'a> Session<'a> {
     pub fn new(task: &'a mut Task, options: &'a Options, observer: &'a mut dyn Observer) -> Self {
         task.context.budget = options.budget.clone();
-        Self { answers: task.open_answers(), task, options, observer, started: Instant::now() }
+        Self {
+            answers: task.open_answers(),
+            task,
+            options,
+            observer,
+            caveat: None,
+            started: Instant::now(),
+        }
     }
 
     /// Gives `groups` of answers turns until all are settled or the time is over. `attempt` settles
@@ -106,6 +115,13 @@ impl<'a> Session<'a> {
 
     /// Tells the observer that an answer is final.
     pub fn announce(&mut self, member: usize) {
+        let answer = &mut self.answers[member];
+        if self.caveat.is_some() && answer.verdict == Verdict::Holds {
+            *answer = Answer {
+                reason: self.caveat.clone(),
+                ..Answer::unknown(answer.property.clone(), answer.label.clone())
+            };
+        }
         self.answers[member].seconds = self.started.elapsed().as_secs_f64();
         self.observer.answer(self.task, member, &self.answers[member]);
     }

@@ -42,6 +42,7 @@ impl Task {
         let source = sources.swap_remove(0);
         let mut properties = match &parsed {
             Parsed::Subject(..) => Vec::new(),
+            Parsed::Plc(plc) => plc.model.design.properties.clone(),
             _ => select(&source, parsed.design(), &reading.properties, &mut terms)?,
         };
         if let Parsed::Automaton(automaton) = &mut parsed {
@@ -84,6 +85,9 @@ impl Task {
             Some(subject) => {
                 subject.warnings().iter().for_each(|text| session.observer.warning(text));
                 subject.check(&mut session)
+            }
+            None if matches!(session.task.parsed, Parsed::Plc(_)) => {
+                crate::plc::check(&mut session)
             }
             None if let Parsed::Smv(model) = &session.task.parsed => {
                 model.warnings.iter().for_each(|text| session.observer.warning(text));

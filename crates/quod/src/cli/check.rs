@@ -82,7 +82,8 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
+pub fn run(mut arguments: Arguments) -> Result<Status, Diagnostic> {
+    arguments.input.reading.syntax_only = arguments.parse_only;
     let models = arguments.input.models(&arguments.files);
     if let Some(path) = &arguments.witness {
         check_destination(path, &models).map_err(|why| Diagnostic::about(path.display(), why))?;

@@ -90,7 +90,7 @@ impl Input {
 
 pub fn main() -> ! {
     let result = match Arguments::parse().command {
-        Command::Check(arguments) => check::run(&arguments),
+        Command::Check(arguments) => check::run(*arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Switches(arguments) => switches::run(&arguments),

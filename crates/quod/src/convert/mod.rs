@@ -9,7 +9,7 @@ use crate::format::Parsed;
 use clap::ValueEnum;
 use quod_base::Diagnostic;
 use quod_lang_aiger::Content;
-use quod_model::{Claim, Context, Design, Safety, Transform};
+use quod_model::{Claim, Context, Design, Property, Safety, Transform};
 use quod_smt::Blaster;
 use quod_term::Terms;
 use quod_transform::ToHorn;
@@ -42,8 +42,14 @@ impl Task {
         if let Some(subject) = self.subject() {
             return subject.convert(target, &mut self.context);
         }
-        let design = Design { properties: self.properties.clone(), ..self.design().clone() };
+        let mut design = Design { properties: self.properties.clone(), ..self.design().clone() };
         let terms = &mut self.context.terms;
+        if let Parsed::Plc(plc) = &self.parsed
+            && !plc.model.cuts.is_empty()
+        {
+            let claim = Claim::Never(terms.or(plc.model.cuts.iter().map(|site| site.condition)));
+            design.properties.push(Property { name: "no-run-is-cut".into(), label: None, claim });
+        }
         Ok(match (target, &self.parsed) {
             (_, Parsed::Clauses(_)) => {
                 return Err("Horn clauses are not a transition system".into());

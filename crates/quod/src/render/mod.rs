@@ -40,6 +40,9 @@ pub fn evidence(task: &Task, answer: &Answer) -> String {
     if let crate::format::Parsed::Clauses(clauses) = &task.parsed {
         return clauses.evidence(answer, &task.context.terms);
     }
+    if let crate::format::Parsed::Plc(plc) = &task.parsed {
+        return plc.evidence(answer, &task.context.terms);
+    }
     match &answer.witness {
         Some(Witness::Trace(run)) => trace::text(task.design(), &task.context.terms, run),
         Some(Witness::Invariant(proof)) => invariant::text(task, proof),

@@ -3,7 +3,7 @@
 use super::Validation;
 use crate::format::Parsed;
 use crate::{Answer, Task, Verdict, Witness};
-use quod_base::{Diagnostic, OrderedMap, Source};
+use quod_base::{Diagnostic, OrderedMap, Source, Stopped};
 use quod_check::{Accepted, Checkable, NotAccepted};
 use quod_model::{
     Claim, Claims, Evidence, Finding, Findings, Invariant, Liveness, Safety, System, Trace,
@@ -218,6 +218,13 @@ impl Task {
         let (system, context) = (self.design().system.clone(), &mut self.context);
         let found = |evidence| Findings { settled: vec![Finding::new(0, evidence)], survey: None };
         match (claim, witness) {
+            (_, Witness::Invariant(_)) if matches!(&self.parsed, Parsed::Plc(plc) if !plc.model.cuts.is_empty()) => {
+                Err(Stopped::Declined(
+                    "an invariant does not show that every loop and index stays within its bounds"
+                        .into(),
+                )
+                .into())
+            }
             (&Claim::Never(bad), Witness::Invariant(proof)) => {
                 Safety { system, bad }.check_proof(proof, context)
             }

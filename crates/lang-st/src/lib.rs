@@ -1,0 +1,11 @@
+//! Structured Text and SCL. One scan cycle is executed on terms, and becomes one step of a system.
+
+mod literal;
+mod parse;
+mod program;
+mod requirement;
+mod run;
+mod syntax;
+mod types;
+
+pub use program::{Column, Model, Options, Program, Site};

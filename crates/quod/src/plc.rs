@@ -1,0 +1,181 @@
+//! Checking PLC programs. The scan cycle is a design, but one that stops the runs that it cannot
+//! follow, so a proof counts only if there is no such run.
+
+use crate::format::Parsed;
+use crate::render::printable;
+use crate::session::Session;
+use crate::{Answer, Reading, Verdict, Witness, groups};
+use quod_base::{Diagnostic, Source, Stopped};
+use quod_lang_st::{Model, Options, Program, Site};
+use quod_model::{Outcome, Safety, Trace};
+use quod_term::{Term, Terms, Value};
+use std::time::Duration;
+
+/// How far loops without constant bounds are unrolled, each after the one before was not enough.
+const ROUNDS: [usize; 3] = [8, 40, 300];
+/// A long table shows this many cycles at each end.
+const SHOWN_CYCLES: usize = 25;
+const WIDEST_INPUTS: usize = 60;
+
+pub(crate) struct Plc {
+    program: Program,
+    pub model: Model,
+}
+
+impl Plc {
+    pub fn read(
+        sources: &[Source],
+        reading: &Reading,
+        terms: &mut Terms,
+    ) -> Result<Self, Diagnostic> {
+        let options = Options {
+            entry: reading.entry.as_deref(),
+            cycle_time: reading.cycle_time.as_deref(),
+            properties: &reading.properties,
+        };
+        let program = Program::read(sources, options)?;
+        let model = if reading.syntax_only {
+            program.outline()
+        } else {
+            program.model(ROUNDS[0], terms)?
+        };
+        Ok(Self { program, model })
+    }
+
+    /// The first of `sites` that the last cycle of `run` gets to.
+    fn reached<'a>(&self, sites: &'a [Site], run: &Trace, terms: &Terms) -> Option<&'a Site> {
+        let (conditions, mut found) =
+            (Vec::from_iter(sites.iter().map(|site| site.condition)), None);
+        let last = |moment: quod_model::Moment<'_>| {
+            found = moment.values.iter().position(|value| value.is_true())
+        };
+        run.replay(&self.model.design.system, terms, &conditions, last).ok()?;
+        found.map(|position| &sites[position])
+    }
+
+    /// The place where the run of `answer` fails, unless its property has none.
+    fn blamed(&self, answer: &Answer, terms: &Terms) -> Option<&Site> {
+        let Some(Witness::Trace(run)) = &answer.witness else { return None };
+        let position =
+            self.model.design.properties.iter().position(|own| own.name == answer.property)?;
+        self.reached(&self.model.sites[position], run, terms)
+    }
+
+    /// The run as a table: for each cycle, the inputs and the other variables that have changed.
+    pub fn evidence(&self, answer: &Answer, terms: &Terms) -> String {
+        let Some(Witness::Trace(run)) = &answer.witness else { return String::new() };
+        let (columns, length) = (&self.model.columns, run.steps.len());
+        let observed: Vec<Term> = columns.iter().map(|column| column.term).collect();
+        let mut last: Vec<Option<Value>> =
+            columns.iter().map(|column| column.initial.clone()).collect();
+        let mut rows =
+            vec![["cycle", "inputs that change", "variables that change"].map(String::from)];
+        let replayed = run.replay(&self.model.design.system, terms, &observed, |moment| {
+            let skipped = SHOWN_CYCLES..length.saturating_sub(SHOWN_CYCLES);
+            if skipped.contains(&moment.number) {
+                rows.extend(
+                    (moment.number == skipped.start).then(|| ["...", "", ""].map(String::from)),
+                );
+                return;
+            }
+            let mut changes = [Vec::new(), Vec::new()];
+            for ((column, value), last) in columns.iter().zip(moment.values).zip(&mut last) {
+                if last.replace(value.clone()).as_ref() != Some(value) {
+                    changes[usize::from(column.initial.is_some())].push(printable(&format!(
+                        "{} = {}",
+                        column.name,
+                        column.show(value)
+                    )));
+                }
+            }
+            let [inputs, others] = changes.map(|changes| changes.join(", "));
+            rows.push([(moment.number + 1).to_string(), inputs, others]);
+        });
+        replayed.expect("the trace has been checked");
+        let width = |column: usize| {
+            rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST_INPUTS)
+        };
+        let (first, second) = (width(0), width(1));
+        let line = |[cycle, inputs, others]: &[String; 3]| {
+            format!("  {cycle:>first$} | {inputs:second$} | {others}").trim_end().to_owned() + "\n"
+        };
+        let mut text: String = rows.iter().map(line).collect();
+        text.extend(
+            run.loop_start
+                .map(|start| format!("  then cycles {} to {length} repeat for ever\n", start + 1)),
+        );
+        text.extend(
+            self.blamed(answer, terms)
+                .map(|site| format!("  in cycle {length}, at {}\n", describe(site))),
+        );
+        text
+    }
+}
+
+fn describe(site: &Site) -> String {
+    printable(&format!("{}:{}: {}", site.file, site.line, site.what))
+}
+
+fn plc<'a>(session: &'a Session<'_>) -> &'a Plc {
+    let Parsed::Plc(plc) = &session.task.parsed else { unreachable!("the task is a PLC program") };
+    plc
+}
+
+/// A run that the design cuts short, if there is one. `only_loops` leaves out the other causes.
+fn cut_run(
+    session: &mut Session<'_>,
+    only_loops: bool,
+) -> Result<Result<Option<Trace>, Stopped>, String> {
+    let cuts = plc(session).model.cuts.iter().filter(|site| site.is_long_loop == only_loops);
+    let cuts: Vec<Term> = cuts.map(|site| site.condition).collect();
+    let bad = session.task.context.terms.or(cuts);
+    if bad == Term::FALSE {
+        return Ok(Ok(None));
+    }
+    let system = session.task.design().system.cone(&session.task.context.terms, &[bad]).into();
+    let whole = session.options.budget.clone();
+    session.task.context.budget =
+        whole.within(whole.remaining().map_or(Duration::MAX, |left| left / 2));
+    let solved = session.solve(&Safety { system, bad })?;
+    session.task.context.budget = whole;
+    Ok(solved
+        .map(|solved| if let Outcome::Violated(run) = solved.outcome { Some(run) } else { None }))
+}
+
+/// Answers every property of the session's program.
+pub(crate) fn check(session: &mut Session<'_>) -> Result<(), String> {
+    let mut cut = cut_run(session, true)?;
+    for rounds in &ROUNDS[1..] {
+        if let (Ok(Some(_)), Parsed::Plc(plc)) = (&cut, &mut session.task.parsed) {
+            plc.model = plc
+                .program
+                .model(*rounds, &mut session.task.context.terms)
+                .map_err(|why| why.to_string())?;
+            session.task.properties.clone_from(&plc.model.design.properties);
+            cut = cut_run(session, true)?;
+        }
+    }
+    if matches!(cut, Ok(None)) {
+        cut = cut_run(session, false)?;
+    }
+    let (own, terms) = (plc(session), &session.task.context.terms);
+    session.caveat = match cut {
+        Ok(run) => run
+            .map(|run| own.reached(&own.model.cuts, &run, terms).map(describe).unwrap_or_default()),
+        Err(stopped) => Some(format!(
+            "it is not known whether a run gets to {} ({stopped})",
+            describe(&own.model.cuts[0])
+        )),
+    };
+    groups::check(session)?;
+    for member in 0..session.answers.len() {
+        let (answer, terms) = (&session.answers[member], &session.task.context.terms);
+        if let (Verdict::Violated, Some(site)) =
+            (answer.verdict, plc(session).blamed(answer, terms))
+        {
+            session.answers[member].line = Some(site.line);
+            session.observer.answer(session.task, member, &session.answers[member]);
+        }
+    }
+    Ok(())
+}

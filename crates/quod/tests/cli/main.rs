@@ -12,6 +12,7 @@ mod layers;
 mod liveness;
 mod nets;
 mod occam;
+mod plc;
 mod portfolio;
 mod smv;
 mod solvers;

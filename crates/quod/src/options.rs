@@ -34,6 +34,15 @@ pub struct Options {
     pub isolation: Isolation,
 }
 
+impl Options {
+    /// These options, with the built-in portfolio `name` unless they choose a method of their own.
+    pub(crate) fn preferring(&self, name: &str) -> Self {
+        let usual = Portfolio::built_in(name)
+            .filter(|_| self.transform.is_empty() && self.solver.is_none());
+        Self { portfolio: self.portfolio.clone().or(usual), ..self.clone() }
+    }
+}
+
 /// Hears about a check while it runs. `()` ignores everything.
 pub trait Observer {
     /// How far each running stage is, in one line.

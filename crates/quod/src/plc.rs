@@ -7,7 +7,7 @@ use crate::session::Session;
 use crate::{Answer, Reading, Verdict, Witness, groups};
 use quod_base::{Diagnostic, Source, Stopped};
 use quod_lang_st::{Model, Options, Program, Site};
-use quod_model::{Outcome, Safety, Trace};
+use quod_model::{Claim, Outcome, Safety, Trace};
 use quod_term::{Term, Terms, Value};
 use std::time::Duration;
 
@@ -40,6 +40,13 @@ impl Plc {
             program.model(ROUNDS[0], terms)?
         };
         Ok(Self { program, model })
+    }
+
+    /// `options`, with the portfolio for PLC programs if they choose nothing else and that suits.
+    pub fn options(&self, options: &crate::Options) -> crate::Options {
+        let is_safety =
+            self.model.design.properties.iter().all(|own| matches!(own.claim, Claim::Never(_)));
+        if is_safety { options.preferring("plc") } else { options.clone() }
     }
 
     /// The first of `sites` that the last cycle of `run` gets to.

@@ -79,6 +79,11 @@ impl Task {
         observer: &mut dyn Observer,
     ) -> Result<Vec<Answer>, Diagnostic> {
         let subject = self.subject();
+        let options = &if let Parsed::Plc(plc) = &self.parsed {
+            plc.options(options)
+        } else {
+            options.clone()
+        };
         let mut session = Session::new(self, options, observer);
         let is_branching = |property: &Property| matches!(property.claim, Claim::Branching(_));
         let checked = match subject {

@@ -63,12 +63,15 @@ pub(super) fn blocks(
     let inputs: Set<Term> = system.inputs.iter().copied().collect();
     let width = |word: Term| terms.sort(word).bit_count().expect("blasted") as usize;
     let (mut control, mut data) = (Vec::new(), Vec::new());
+    // Few words that belong together are more likely to steer, as indices do, than to be data.
+    let is_data = |class: &[Term]| class.iter().filter(|word| !inputs.contains(word)).count() > 1;
+    classes.sort_by_key(|_, class| if is_data(class) { class.len() } else { 0 });
     for class in classes.values() {
         let widest = class.iter().map(|&word| width(word)).max().unwrap_or(0);
         let slices = (0..widest).rev().map(|bit| -> Block {
             class.iter().filter(|&&word| bit < width(word)).map(|&word| (word, bit)).collect()
         });
-        if class.iter().filter(|word| !inputs.contains(word)).count() > 1 {
+        if is_data(class) {
             data.extend(slices.flatten().map(|bit| vec![bit]));
         } else if widest > BLOCK_WIDTH || matches!(terms.sort(class[0]), Sort::Array(_)) {
             control.extend(slices);

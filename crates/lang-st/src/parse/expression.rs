@@ -31,7 +31,11 @@ impl<'a> Grammar<'a> for Parser<'a> {
     fn atom(&mut self) -> Read<Id> {
         let token = self.tokens.peek();
         if self.accept("(") {
-            let parts = self.list(Self::argument)?;
+            let parts = if self.tokens.peek().text == ")" {
+                Vec::new()
+            } else {
+                self.list(Self::argument)?
+            };
             self.expect(")")?;
             let is_plain = parts.len() == 1
                 && !matches!(self.unit.expressions[parts[0]].form, Form::Named { .. });

@@ -86,7 +86,9 @@ pub(super) fn scan(rest: &str, first: char) -> Result<(Option<TokenKind>, usize)
             let text = &rest[..line()];
             (None, text.find("(/*").unwrap_or(text.len()))
         }
-        _ if rest[..word].eq_ignore_ascii_case("END_REGION") => (None, word),
+        _ if rest[..word].eq_ignore_ascii_case("END_REGION") => {
+            (None, rest[..line()].find(['/', '(', ';']).unwrap_or(line()))
+        }
         _ if &rest[..word] == "TITLE" && rest[word..].trim_start().starts_with('=') => {
             (None, line())
         }

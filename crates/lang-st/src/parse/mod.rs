@@ -299,6 +299,7 @@ impl<'a> Parser<'a> {
         } else if self.accept("UNION") {
             self.declarations(Section::Static, "END_UNION").map(|_| Written::Opaque("a union"))?
         } else if self.accept("REF_TO")
+            || self.accept("^")
             || self.tokens.ahead(1).text.eq_ignore_ascii_case("TO")
                 && (self.accept("POINTER") || self.accept("REFERENCE"))
         {

@@ -95,6 +95,14 @@ impl Machine<'_> {
         if root.form == Form::Name && self.lookup(&root.text)?.is_none() {
             return Ok(None);
         }
+        // SCL calls a timer as `instance.TON(...)`.
+        if written.form == Form::Field
+            && let Some(routine) = self.unit.routines.get_index_of(&key(&written.text))
+            && let outer = self.location(written.operands[0])?
+            && matches!(&outer.of, Type::Record(record) if record.routine == Some(routine))
+        {
+            return Ok(Some(outer));
+        }
         self.location(expression).map(Some)
     }
 

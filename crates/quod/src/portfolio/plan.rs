@@ -17,6 +17,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("processes", include_str!("../../portfolios/processes.toml")),
     ("charts", include_str!("../../portfolios/charts.toml")),
     ("nets", include_str!("../../portfolios/nets.toml")),
+    ("plc", include_str!("../../portfolios/plc.toml")),
     ("refinement", include_str!("../../portfolios/refinement.toml")),
     ("code", include_str!("../../portfolios/code.toml")),
     ("termination", include_str!("../../portfolios/termination.toml")),

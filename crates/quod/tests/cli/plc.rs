@@ -12,22 +12,40 @@ fn check(program: &str, flags: &[&str]) -> Run {
 
 /// Asserts that each of `facts` is true after `code`, and that its negation is not.
 fn assert_facts(code: &str, facts: &[&str]) {
-    let assertions: String = facts.iter().map(|fact| format!("\n//#ASSERT {fact}\n//#ASSERT NOT ({fact})")).collect();
+    let assertions: String =
+        facts.iter().map(|fact| format!("\n//#ASSERT {fact}\n//#ASSERT NOT ({fact})")).collect();
     let found = verdicts(&format!("{code}{assertions}\nEND_PROGRAM"));
-    facts.iter().zip(found.as_bytes().chunks(2)).for_each(|(fact, found)| assert_eq!(found, b"hv", "{fact}"));
+    facts
+        .iter()
+        .zip(found.as_bytes().chunks(2))
+        .for_each(|(fact, found)| assert_eq!(found, b"hv", "{fact}"));
 }
 
 #[test]
 fn the_example_is_blamed_at_its_line_with_a_table_and_a_waveform() {
     let (scratch, program) = (Scratch::with(&[]), example("press.st"));
     let run = scratch.quod(&["check", &program, "--witness", "run.vcd"]);
-    for part in ["(hands_are_away): holds (checked", "(guard_is_closed): violated", "GuardClosed = FALSE", "Now = Striking", "press.st:57: the assertion fails"] {
+    for part in [
+        "(hands_are_away): holds (checked",
+        "(guard_is_closed): violated",
+        "GuardClosed = FALSE",
+        "Now = Striking",
+        "press.st:57: the assertion fails",
+    ] {
         assert!(run.out.contains(part), "{part}: {run:?}");
     }
     assert!(scratch.read("run.vcd").contains("GuardClosed"));
-    assert!(scratch.quod(&["check", &program, "--json", "--witness", "run.json"]).out.contains(r#""line":57"#));
+    assert!(
+        scratch
+            .quod(&["check", &program, "--json", "--witness", "run.json"])
+            .out
+            .contains(r#""line":57"#)
+    );
     assert_eq!(scratch.quod(&["validate", &program, "run.json"]).status, 0);
-    assert_eq!(scratch.verdicts(&[&program, "--engine", "ic3", "--solver", "z3"]), "holds,violated");
+    assert_eq!(
+        scratch.verdicts(&[&program, "--engine", "ic3", "--solver", "z3"]),
+        "holds,violated"
+    );
 }
 
 #[test]
@@ -39,11 +57,24 @@ fn expressions_have_their_values() {
     assert_facts(
         code,
         &[
-            "i + 1 = -32768", "u + u = 144", "u + i = -32569", "-7 / 2 = -3 AND -7 MOD 2 = -1", "w = 16#80F1 AND w.15", "ROL(w, 1) = 16#01E3 AND SHR(w, 20) = 0",
-            "p.a = 4 AND p.b[2, 0] = 7 AND p.b[2][1] = -1", "m = 6 AND m = Mode#Fast AND m <> Mode.Slow", "TABLE[N] = 30", "LIMIT(MN := 1, MX := 5, IN := i) = 5",
-            "MUX(1, 4, 5, 6) = 5 AND SEL(TRUE, 1, 2) = 2", "REAL_TO_INT(2.5) = 2 AND TRUNC(-1.9) = -1 AND INT_TO_USINT(-1) = 255", "r = 0.3 AND REAL_TO_LREAL(r) <> 0.3",
-            "T#1m30s = T#90000ms AND TIME_TO_DINT(t#1.5h) = 5400000", "DATE_TO_UDINT(D#2024-03-01) = 1709251200 AND TOD#1:02:03 > TOD#0:59:59",
-            "LEN(s) = 4 AND CONCAT(s, 'xy') = 'ab''cxy'", "LEFT(s, 2) = 'ab' AND RIGHT(s, 1) = 'c' AND MID(s, 2, 2) = 'b$''", "FIND('hello', 'll') = 3 AND 'ab' < 'b'",
+            "i + 1 = -32768",
+            "u + u = 144",
+            "u + i = -32569",
+            "-7 / 2 = -3 AND -7 MOD 2 = -1",
+            "w = 16#80F1 AND w.15",
+            "ROL(w, 1) = 16#01E3 AND SHR(w, 20) = 0",
+            "p.a = 4 AND p.b[2, 0] = 7 AND p.b[2][1] = -1",
+            "m = 6 AND m = Mode#Fast AND m <> Mode.Slow",
+            "TABLE[N] = 30",
+            "LIMIT(MN := 1, MX := 5, IN := i) = 5",
+            "MUX(1, 4, 5, 6) = 5 AND SEL(TRUE, 1, 2) = 2",
+            "REAL_TO_INT(2.5) = 2 AND TRUNC(-1.9) = -1 AND INT_TO_USINT(-1) = 255",
+            "r = 0.3 AND REAL_TO_LREAL(r) <> 0.3",
+            "T#1m30s = T#90000ms AND TIME_TO_DINT(t#1.5h) = 5400000",
+            "DATE_TO_UDINT(D#2024-03-01) = 1709251200 AND TOD#1:02:03 > TOD#0:59:59",
+            "LEN(s) = 4 AND CONCAT(s, 'xy') = 'ab''cxy'",
+            "LEFT(s, 2) = 'ab' AND RIGHT(s, 1) = 'c' AND MID(s, 2, 2) = 'b$''",
+            "FIND('hello', 'll') = 3 AND 'ab' < 'b'",
             "REPLACE('hello', 'j', 2, 1) = 'jllo' AND DELETE('hello', 2, 2) = 'hlo' AND INSERT('ho', 'ell', 1) = 'hello'",
         ],
     );
@@ -59,7 +90,16 @@ fn statements_and_calls_do_what_they_say() {
         WHILE TRUE DO z := z + 3; IF z > 10 THEN EXIT; END_IF; END_WHILE;
         Twice(x, x, seen => y);
         CASE n OF 0, 5..9: v[4] := 1; 1: ; ELSE v[4] := 2; END_CASE;";
-    assert_facts(code, &["odd = (n + 1) / 2", "z = 12", "x = 2 AND y = 2", "Sum(v) = 3", "(v[4] = 1) = (n = 0 OR n > 4 AND n < 10)"]);
+    assert_facts(
+        code,
+        &[
+            "odd = (n + 1) / 2",
+            "z = 12",
+            "x = 2 AND y = 2",
+            "Sum(v) = 3",
+            "(v[4] = 1) = (n = 0 OR n > 4 AND n < 10)",
+        ],
+    );
 }
 
 #[test]
@@ -68,7 +108,9 @@ fn timers_follow_the_cycle_time() {
         on(IN := go, PT := T#300ms); off(IN := go, PT := T#200ms); pulse(IN := go, PT := T#200ms); count(CU := go, PV := 2);
         held := SEL(go, 0, MIN(held + 1, 9)); cycle := MIN(cycle + 1, 9);
         IF cycle = 1 OR cycle = 4 THEN seldom(IN := TRUE, PT := T#300ms); END_IF; END_PROGRAM";
-    let status = |requirement: &str, flags: &[&str]| check(program, &[&["--property", requirement], flags].concat()).status;
+    let status = |requirement: &str, flags: &[&str]| {
+        check(program, &[&["--property", requirement], flags].concat()).status
+    };
     for (requirement, fixed, free) in [
         ("G(on.Q = (held >= 4))", 0, 1),
         ("if on.Q then go in the same cycle", 0, 0),
@@ -80,14 +122,25 @@ fn timers_follow_the_cycle_time() {
         ("go is eventually followed by on.Q", 1, 1),
         ("G(go -> X(off.Q))", 0, 0),
     ] {
-        assert_eq!([status(requirement, &["--cycle-time", "100ms"]), status(requirement, &[])], [fixed, free], "{requirement}");
+        assert_eq!(
+            [status(requirement, &["--cycle-time", "100ms"]), status(requirement, &[])],
+            [fixed, free],
+            "{requirement}"
+        );
     }
-    assert_eq!(status("pulse.Q is eventually followed by NOT pulse.Q OR go", &["--cycle-time", "100ms"]), 0);
+    assert_eq!(
+        status("pulse.Q is eventually followed by NOT pulse.Q OR go", &["--cycle-time", "100ms"]),
+        0
+    );
 }
 
 #[test]
 fn without_assertions_the_run_time_faults_are_checked() {
-    let program = |body: &str| format!("PROGRAM P VAR_INPUT x : SINT; END_VAR VAR y : SINT; a : ARRAY[0..3] OF BOOL; END_VAR\n{body}\nEND_PROGRAM");
+    let program = |body: &str| {
+        format!(
+            "PROGRAM P VAR_INPUT x : SINT; END_VAR VAR y : SINT; a : ARRAY[0..3] OF BOOL; END_VAR\n{body}\nEND_PROGRAM"
+        )
+    };
     for (body, expected) in [
         ("y := x / 2 + 1; a[LIMIT(0, x, 3)] := TRUE;", "hhhh"),
         ("y := x + 1;", "vhhh"),
@@ -103,11 +156,16 @@ fn without_assertions_the_run_time_faults_are_checked() {
 #[test]
 fn what_cannot_be_followed_matters_only_if_a_run_gets_there() {
     let program = |guard: &str| {
-        format!("PROGRAM P VAR_INPUT x : INT; END_VAR VAR p : POINTER TO INT; END_VAR\n//#ASSERT x <> 3\nIF {guard} THEN\np^ := 1;\nEND_IF;\n//#ASSERT x = x\nEND_PROGRAM")
+        format!(
+            "PROGRAM P VAR_INPUT x : INT; END_VAR VAR p : POINTER TO INT; END_VAR\n//#ASSERT x <> 3\nIF {guard} THEN\np^ := 1;\nEND_IF;\n//#ASSERT x = x\nEND_PROGRAM"
+        )
     };
     assert_eq!(verdicts(&program("x > 5 AND x < 2")), "vh");
     let run = check(&program("x > 5"), &[]);
-    assert!(run.status == 1 && run.out.contains("unknown (a.st:4: quod cannot compute with a pointer)"), "{run:?}");
+    assert!(
+        run.status == 1 && run.out.contains("unknown (a.st:4: quod cannot compute with a pointer)"),
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -116,8 +174,28 @@ fn scl_and_several_files_make_one_program() {
         BEGIN\nREGION Don't forget\n#q := #q OR #set;\nEND_REGION\nEND_FUNCTION_BLOCK";
     let main = "PROGRAM Main VAR go AT %IX0.0 : BOOL; l : Latch; END_VAR l(set := go); END_PROGRAM";
     let scratch = Scratch::with(&[("latch.scl", block), ("main.st", main)]);
-    assert_eq!(scratch.verdicts(&["main.st", "latch.scl", "--property", "go -> L.Q", "--property", "L.Q -> go"]), "holds,violated");
-    assert_eq!(scratch.verdicts(&["main.st", "latch.scl", "--entry", "LATCH", "--property", "G(q -> X(q))"]), "holds");
+    assert_eq!(
+        scratch.verdicts(&[
+            "main.st",
+            "latch.scl",
+            "--property",
+            "go -> L.Q",
+            "--property",
+            "L.Q -> go"
+        ]),
+        "holds,violated"
+    );
+    assert_eq!(
+        scratch.verdicts(&[
+            "main.st",
+            "latch.scl",
+            "--entry",
+            "LATCH",
+            "--property",
+            "G(q -> X(q))"
+        ]),
+        "holds"
+    );
 }
 
 #[test]
@@ -132,8 +210,12 @@ fn mistakes_are_refused_at_their_line() {
         ("EXIT;", "outside every loop"),
         (&"IF TRUE THEN ".repeat(1000), "nested"),
     ] {
-        let run = check(&format!("PROGRAM P VAR x : INT; t : TON; END_VAR\n{line}\nEND_PROGRAM"), &[]);
-        assert!(run.status == 2 && run.err.starts_with("a.st:2:") && run.err.contains(cause), "{line}: {run:?}");
+        let run =
+            check(&format!("PROGRAM P VAR x : INT; t : TON; END_VAR\n{line}\nEND_PROGRAM"), &[]);
+        assert!(
+            run.status == 2 && run.err.starts_with("a.st:2:") && run.err.contains(cause),
+            "{line}: {run:?}"
+        );
     }
     assert_eq!(check("FUNCTION F F := undeclared; END_FUNCTION", &["--parse-only"]).status, 0);
 }

@@ -70,7 +70,10 @@ impl<'a> Session<'a> {
                 Ok(()) => attempt(self, &members)?.err(),
                 Err(stopped) => Some(stopped),
             };
-            members.retain(|&member| self.answers[member].verdict == Verdict::Unknown);
+            members.retain(|&member| {
+                let Answer { verdict, reason, .. } = &self.answers[member];
+                *verdict == Verdict::Unknown && (reason.is_none() || *reason != self.caveat)
+            });
             let turn_ended = self.task.context.budget.poll().is_err();
             match stopped {
                 _ if members.is_empty() => {}

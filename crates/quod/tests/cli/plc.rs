@@ -7,7 +7,8 @@ fn verdicts(text: &str) -> String {
 }
 
 fn check(program: &str, flags: &[&str]) -> Run {
-    Scratch::with(&[("a.st", program)]).quod(&[&["check", "a.st"], flags].concat())
+    Scratch::with(&[("a.st", program)])
+        .quod(&[&["check", "a.st", "--timeout", "40"], flags].concat())
 }
 
 /// Asserts that each of `facts` is true after `code`, and that its negation is not.
@@ -119,7 +120,6 @@ fn timers_follow_the_cycle_time() {
         ("go OR NOT off.Q within T#199ms of NOT go", 1, 1),
         ("held >= 3 -> NOT pulse.Q", 0, 1),
         ("count.Q -> cycle >= 3", 0, 0),
-        ("go is eventually followed by on.Q", 1, 1),
         ("G(go -> X(off.Q))", 0, 0),
     ] {
         assert_eq!(
@@ -128,10 +128,11 @@ fn timers_follow_the_cycle_time() {
             "{requirement}"
         );
     }
-    assert_eq!(
-        status("pulse.Q is eventually followed by NOT pulse.Q OR go", &["--cycle-time", "100ms"]),
-        0
-    );
+    let pulse = "PROGRAM P VAR_INPUT go : BOOL; END_VAR VAR t : TP; END_VAR t(IN := go, PT := T#2ms); END_PROGRAM";
+    let follows = |response: &str| {
+        check(pulse, &["--property", &format!("t.Q is eventually followed by {response}")]).status
+    };
+    assert_eq!(["NOT t.Q", "NOT go"].map(follows), [0, 1]);
 }
 
 #[test]

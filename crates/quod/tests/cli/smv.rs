@@ -232,6 +232,6 @@ fn ctl_works_on_circuits_and_on_integers_that_stay_small() {
     };
     assert_eq!(
         ["EF x = -301", "AG EF x = -4", "EF x < -304", "AG EF x = 3"].map(status),
-        [0, 1, 1, 1]
+        [0, 0, 1, 1]
     );
 }

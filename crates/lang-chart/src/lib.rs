@@ -9,6 +9,8 @@ mod lower;
 mod scxml;
 mod story;
 mod sysml;
+#[cfg(test)]
+mod tests;
 
 pub use chart::Chart;
 pub use expression::{Condition, read_formula};

@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 const SHORTEST_TURN: Duration = Duration::from_millis(2);
 const WATCH_INTERVAL: Duration = Duration::from_millis(25);
 /// Formulas are walked by recursion, and a conjunction over all transitions is a long chain.
-const STACK: usize = 1 << 30;
+const STACK: usize = 1 << 28;
 /// The factor on the weight of a job that is about to answer.
 const BOOST: f64 = 4.0;
 

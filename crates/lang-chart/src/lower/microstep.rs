@@ -1,5 +1,9 @@
 //! The algorithm of the SCXML recommendation's appendix D, with a condition in place of each
 //! membership in a set.
+//!
+//! For a transition to a history state from inside its parent, that algorithm can enter states that
+//! were not left, or fail to enter some that were. There the recommendation's text is followed: a
+//! transition has one domain, and no active state is entered.
 
 use super::Refusal;
 use super::content::Step;
@@ -214,10 +218,9 @@ impl Step<'_, '_> {
             .iter()
             .filter(|choice| !std::mem::replace(&mut is_seen[choice.transition], true))
         {
-            let domains = self.domains(choice.transition);
             self.add_targets(
                 &chart.transitions[choice.transition].targets,
-                &domains,
+                &domains[choice.transition],
                 self.taken[choice.transition],
                 &mut entering,
             );
@@ -342,6 +345,7 @@ impl Step<'_, '_> {
             .ancestors(state)
             .take_while(|&above| above != top && above != 0 && when != Term::FALSE)
         {
+            let when = self.algebra.without(when, self.store.active[above]);
             self.add(above, when, entering);
             self.complete_regions(above, when, entering);
         }

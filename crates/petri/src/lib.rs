@@ -35,6 +35,8 @@ pub enum Method {
     Search,
     /// Saturation on a decision diagram.
     Saturation,
+    /// The same, with an order of places that is tuned by trials with fewer tokens.
+    TunedSaturation,
 }
 
 /// A method and its share of the time.

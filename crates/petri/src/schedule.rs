@@ -63,9 +63,10 @@ fn job(method: Method, item: Option<Arc<Item>>) -> Option<Box<dyn Job>> {
         (Method::Walk, None | Some(Goal(_) | Deadlock)) => Box::new(Walking::new(item)),
         (Method::Walk, Some(Count)) => Box::new(Pumping(item?)),
         (Method::Equation, None | Some(Goal(_) | Deadlock)) => Box::new(Solving::new(item)),
-        (Method::Saturation, None | Some(Goal(_) | Deadlock | Count | Branching(_))) => {
-            Box::new(Saturating::new(item))
-        }
+        (
+            Method::Saturation | Method::TunedSaturation,
+            None | Some(Goal(_) | Deadlock | Count | Branching(_)),
+        ) => Box::new(Saturating::new(item)),
         (Method::Search, Some(Goal(_) | Deadlock)) => Box::new(Searching(item?, None)),
         (Method::Search, Some(Branching(_))) => Box::new(Exploring::new(item?)),
         (Method::Search, Some(Linear(_))) => Box::new(Refuting::new(item?)),

@@ -7,12 +7,12 @@ mod tune;
 
 pub use layout::Layout;
 
-use crate::Value;
 use crate::agenda::{Item, Kind};
 use crate::branching::explain;
 use crate::indexed::Indexed;
 use crate::reduce::Reduced;
 use crate::turn::{Job, Turn};
+use crate::{Method, Value};
 use quod_base::{Budget, Map, Stopped};
 use quod_dd::mdd::Vectors;
 use quod_model::net::{Condition, Tokens};
@@ -186,21 +186,29 @@ impl Job for Saturating {
             if self.own.as_ref().is_some_and(|item| turn.is_covered_by_common_net(item, &net)) {
                 return Ok(());
             }
-            let layouts = net.layouts.get_or_init(|| {
-                let mut layouts = layout::layouts(&net.indexed, &turn.whole.within(ORDERING_TIME));
-                layouts.splice(
-                    ..0,
-                    tune::tuned(&net.indexed, &layouts, &turn.whole.within(TUNING_TIME)),
-                );
-                layouts
-            });
-            let Some(layout) = layouts.get(turn.stage.seed as usize) else { return Ok(()) };
+            let layouts = net
+                .layouts
+                .get_or_init(|| layout::layouts(&net.indexed, &turn.whole.within(ORDERING_TIME)));
+            let layout = match turn.stage.method {
+                Method::TunedSaturation => net
+                    .tuned
+                    .get_or_init(|| {
+                        tune::tuned(&net.indexed, layouts, &turn.whole.within(TUNING_TIME))
+                    })
+                    .as_ref(),
+                _ => layouts.get(turn.stage.seed as usize),
+            };
+            let Some(layout) = layout else { return Ok(()) };
             self.current = Some((net.clone(), Space::new(&net.indexed, layout.clone())));
         }
-        let (_, space) = self.current.as_mut().expect("just made");
+        let (net, space) = self.current.as_mut().expect("just made");
+        // Tuning starts from the first layout, so it leaves no hope for that.
+        let is_outdone = turn.stage.method == Method::Saturation
+            && turn.stage.seed == 0
+            && matches!(net.tuned.get(), Some(Some(_)));
         let is_saturated =
             self.own.as_ref().map_or(&turn.nets.is_saturated, |own| &own.is_saturated);
-        if space.reached == Vectors::EMPTY && is_saturated.load(Relaxed) {
+        if space.reached == Vectors::EMPTY && (is_outdone || is_saturated.load(Relaxed)) {
             self.current = None;
             return Ok(());
         }

@@ -45,6 +45,7 @@ pub struct Reduced {
     pub widths: Vec<u64>,
     /// Ways to lay the places out in a diagram.
     pub layouts: OnceLock<Vec<Layout>>,
+    pub tuned: OnceLock<Option<Layout>>,
     origin: Option<Origin>,
 }
 
@@ -80,7 +81,13 @@ impl Reduced {
     }
 
     fn new(widths: Vec<u64>, net: Net, origin: Option<Origin>) -> Arc<Self> {
-        Arc::new(Self { indexed: Indexed::new(net), widths, layouts: OnceLock::new(), origin })
+        Arc::new(Self {
+            indexed: Indexed::new(net),
+            widths,
+            layouts: OnceLock::new(),
+            tuned: OnceLock::new(),
+            origin,
+        })
     }
 
     /// Whether this is not the first net.

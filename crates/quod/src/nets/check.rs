@@ -12,11 +12,12 @@ use quod_petri::{Event, Finding, Method, Plan, Stage, Value};
 use std::sync::Arc;
 use std::time::Duration;
 
-const METHODS: [(&str, Method); 4] = [
+const METHODS: [(&str, Method); 5] = [
     ("walk", Method::Walk),
     ("equation", Method::Equation),
     ("search", Method::Search),
     ("saturation", Method::Saturation),
+    ("saturation-tuned", Method::TunedSaturation),
 ];
 const UNREDUCED: &str = "unreduced";
 /// How long the net without colours is tried first.

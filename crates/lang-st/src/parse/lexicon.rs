@@ -87,7 +87,8 @@ pub(super) fn scan(rest: &str, first: char) -> Result<(Option<TokenKind>, usize)
             (None, text.find("(/*").unwrap_or(text.len()))
         }
         _ if rest[..word].eq_ignore_ascii_case("END_REGION") => {
-            (None, rest[..line()].find(['/', '(', ';']).unwrap_or(line()))
+            let ends = ["//", "(*", "(/*", ";"].map(|end| rest[..line()].find(end));
+            (None, ends.into_iter().flatten().min().unwrap_or(line()))
         }
         _ if &rest[..word] == "TITLE" && rest[word..].trim_start().starts_with('=') => {
             (None, line())

@@ -172,7 +172,7 @@ fn what_cannot_be_followed_matters_only_if_a_run_gets_there() {
 #[test]
 fn scl_and_several_files_make_one_program() {
     let block = "FUNCTION_BLOCK \"Latch\"\n{ S7_Optimized_Access := 'TRUE' }\nVERSION : 0.1\nVAR_INPUT set : Bool; END_VAR VAR_OUTPUT q : Bool; END_VAR
-        BEGIN\nREGION Don't forget\n#q := #q OR #set;\nEND_REGION\nEND_FUNCTION_BLOCK";
+        BEGIN\nREGION Don't forget\n#q := #q OR #set;\nEND_REGION set/hold\nEND_FUNCTION_BLOCK";
     let main = "PROGRAM Main VAR go AT %IX0.0 : BOOL; l : Latch; END_VAR l(set := go); END_PROGRAM";
     let scratch = Scratch::with(&[("latch.scl", block), ("main.st", main)]);
     assert_eq!(

@@ -52,5 +52,5 @@ pub use quod_base::{Budget, Diagnostic, Source, Stopped};
 pub use reading::{DataModel, Reading, Semantics};
 pub use task::Task;
 pub use witness::Validation;
-pub use {quod_check as check, quod_engine as engine, quod_model as model};
+pub use {quod_check as check, quod_code as code, quod_engine as engine, quod_model as model};
 pub use {quod_sat as sat, quod_smt as smt, quod_term as term, quod_transform as transform};

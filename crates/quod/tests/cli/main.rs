@@ -4,6 +4,7 @@
 mod common;
 
 mod charts;
+mod c;
 mod circuits;
 mod convert;
 mod csp;

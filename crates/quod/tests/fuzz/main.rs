@@ -4,6 +4,7 @@
 
 mod branching;
 mod csp;
+mod code;
 mod explicit;
 mod generate;
 mod horn;

@@ -5,6 +5,7 @@ mod common;
 
 mod cpp;
 mod java;
+mod gcc;
 mod solvers;
 mod spin;
 mod yosys;

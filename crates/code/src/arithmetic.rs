@@ -15,6 +15,8 @@ pub enum Kind {
     },
     /// The encoding of an IEEE float. Operations that give NaN give the positive quiet one.
     Float(FloatSort),
+    /// An exact real that takes the place of a float of this format; see [`crate::real_bits`].
+    Real(FloatSort),
     /// See [`pointer`].
     Pointer,
 }
@@ -56,7 +58,7 @@ impl Kind {
     pub fn bits(self) -> u32 {
         match self {
             Self::Int { bits, .. } => bits.into(),
-            Self::Float(format) => format.width(),
+            Self::Float(format) | Self::Real(format) => format.width(),
             Self::Pointer => 64,
         }
     }
@@ -106,6 +108,10 @@ pub enum Operation {
     /// A distance from the width upwards is undefined.
     ShiftLeft,
     ShiftRight,
+    /// Whether the sum of two integers wraps around.
+    AddOverflows,
+    SubtractOverflows,
+    MultiplyOverflows,
     Equal,
     NotEqual,
     /// Pointers are ordered by object, then by offset.
@@ -158,11 +164,23 @@ impl Operation {
             Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual | Self::IsKnown => {
                 Kind::BOOL
             }
+            _ if self.tested().is_some() => Kind::BOOL,
             Self::Convert(to) | Self::Reinterpret(to) => to,
             Self::Difference => Kind::OFFSET,
             Self::Expose => address,
             Self::Locate => Kind::Pointer,
             _ => kind,
+        }
+    }
+
+    /// The operation whose overflow this one tests for.
+    #[inline]
+    pub fn tested(self) -> Option<Self> {
+        match self {
+            Self::AddOverflows => Some(Self::Add),
+            Self::SubtractOverflows => Some(Self::Subtract),
+            Self::MultiplyOverflows => Some(Self::Multiply),
+            _ => None,
         }
     }
 
@@ -175,7 +193,7 @@ impl Operation {
                 FloatOp::FromSigned(to, nearest)
             }
             (Self::Convert(Kind::Float(to)), _) => FloatOp::FromUnsigned(to, nearest),
-            (_, Kind::Int { .. } | Kind::Pointer) => return None,
+            (_, Kind::Int { .. } | Kind::Pointer | Kind::Real(_)) => return None,
             (Self::Convert(to), _) if to.is_signed() => {
                 FloatOp::ToSigned(to.bits(), Rounding::TowardZero)
             }
@@ -204,11 +222,17 @@ impl Operation {
             (Self::Select, _) => (if c != 0 { a } else { b }, None),
             (Self::IsKnown, _) => (1, None),
             (Self::Xor, _) => (a ^ b, None),
+            (_, Kind::Real(_)) | (Self::Convert(Kind::Real(_)), _) => {
+                crate::real::apply(self, kind, [a, b, c])
+            }
             (_, Kind::Float(_)) | (Self::Convert(Kind::Float(_)), _) => self.float(kind, [a, b, c]),
             (Self::Equal, _) => ((a == b).into(), None),
             (Self::NotEqual, _) => ((a != b).into(), None),
             (_, Kind::Pointer) => self.on_pointers(a, b, c as u64),
-            (_, Kind::Int { .. }) => self.on_integers(kind, a, b),
+            (_, Kind::Int { .. }) => {
+                let (bits, fault) = self.tested().unwrap_or(self).on_integers(kind, a, b);
+                if self.tested().is_some() { (fault.is_some().into(), None) } else { (bits, fault) }
+            }
         }
     }
 

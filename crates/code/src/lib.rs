@@ -10,6 +10,7 @@ mod machine;
 mod memory;
 mod program;
 mod question;
+mod real;
 mod repetition;
 mod run;
 
@@ -24,4 +25,5 @@ pub use program::{
     Static, Text,
 };
 pub use question::{Fact, Fault, Faults, Proof, Question, Treatment};
+pub use real::{real_bits, real_number};
 pub use run::{Garbage, Replay, Run};

@@ -158,6 +158,8 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub fn step(&mut self, oracle: &mut impl Oracle) -> Result<(), End> {
         match self.instructions[self.site.position as usize] {
+            Instruction::Compute { operation: Operation::Expose, .. }
+                if !self.question.flow.needed(self.site) => {}
             Instruction::Compute { operation: Operation::Expose | Operation::Locate, .. } => {
                 self.use_memory(oracle)?
             }

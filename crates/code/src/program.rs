@@ -310,6 +310,15 @@ impl Code {
         Kind::unsigned(self.pointer_size as u32 * 8)
     }
 
+    /// Whether any value is a [`Kind::Real`].
+    pub fn has_reals(&self) -> bool {
+        let registers = self.procedures.iter().flat_map(|procedure| &procedure.registers);
+        registers
+            .map(|register| register.kind)
+            .chain(self.constants.iter().map(|constant| constant.0))
+            .any(|kind| matches!(kind, Kind::Real(_)))
+    }
+
     /// Every instruction with its position.
     pub fn instructions(&self) -> impl Iterator<Item = (Site, &Instruction)> {
         self.procedures.iter().zip(0..).flat_map(|(own, procedure)| {

@@ -2,7 +2,7 @@
 
 use crate::{End, Kind, Machine, Oracle, Origin, Question, Site};
 use quod_base::{Budget, Stopped};
-use quod_term::{HasTerms, Term};
+use quod_term::{HasTerms, RBig, Term};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -20,6 +20,8 @@ pub struct Garbage {
 pub struct Run {
     /// The value of each needed [`crate::Instruction::Havoc`], in the order of execution.
     pub choices: Vec<u128>,
+    /// The reals among them. The choice of a real is a position here.
+    pub reals: Vec<RBig>,
     /// The position from which the choices repeat for ever.
     pub cycle: Option<usize>,
     /// By the object's number.
@@ -53,12 +55,19 @@ impl Run {
 }
 
 impl Oracle for Replay<'_> {
-    fn choose(&mut self, _: Site, _: Kind, _: Origin) -> u128 {
+    fn choose(&mut self, _: Site, kind: Kind, _: Origin) -> u128 {
         if self.next == self.run.choices.len() {
             self.next = self.run.cycle.unwrap_or(self.next);
         }
         self.next += 1;
-        self.run.choices.get(self.next - 1).copied().unwrap_or(0)
+        let chosen = self.run.choices.get(self.next - 1).copied();
+        match kind {
+            Kind::Real(_) => chosen
+                .and_then(|position| self.run.reals.get(position as usize))
+                .cloned()
+                .map_or(0, crate::real_bits),
+            _ => chosen.unwrap_or(0),
+        }
     }
 
     fn garbage(&mut self, object: u32, offset: u64) -> u8 {

@@ -1,6 +1,7 @@
 //! Bounded model checking: all paths at once, with loops and recursion followed to a growing bound.
 //! Once no run can pass the bound, the absence of faults is a proof.
 
+use crate::Encoding;
 use crate::sweep::{Policy, sweep};
 use crate::symbolic::{Executor, Failure, Halt, State};
 use quod_base::{Budget, Stopped};
@@ -103,8 +104,9 @@ impl Queries<'_> {
         formulas: impl IntoIterator<Item = Term>,
         budget: &Budget,
     ) -> Result<Option<Valuation>, Stopped> {
-        let terms = &mut *executor.algebra.terms;
-        let query = terms.or(formulas);
+        let query = executor.algebra.terms.or(formulas);
+        let (ranges, terms) = (executor.algebra.ranges([query]), &mut *executor.algebra.terms);
+        let query = terms.and([query, ranges]);
         if let Some(truth) = terms.value(query) {
             return Ok(truth.is_true().then(Valuation::default));
         }
@@ -127,6 +129,7 @@ impl Engine<Question> for Unwind {
     ) -> Result<Outcome<Question>, Stopped> {
         let (limit, original) =
             (self.bound.map_or(u64::MAX, |bound| bound as u64), context.terms.clone());
+        let encoding = if question.code.has_reals() { Encoding::Wrapping } else { Encoding::Bits };
         let (mut rounds, mut allowance, mut last_work) = (limit.min(1), FIRST_ALLOWANCE, u64::MAX);
         loop {
             context.progress(format_args!("bound {rounds}"));
@@ -138,7 +141,7 @@ impl Engine<Question> for Unwind {
                 stopped: Vec::new(),
                 ran_out: (false, false),
             };
-            let mut executor = Executor::new(question, &mut terms, budget, crate::Encoding::Bits);
+            let mut executor = Executor::new(question, &mut terms, budget, encoding);
             let start = executor.start();
             sweep(&mut executor, start, &mut bounds)?;
             let (work, mut queries) =
@@ -176,9 +179,8 @@ impl Engine<Question> for Unwind {
                     Ok(None)
                 );
                 return Ok(Outcome::Holds(crate::exhausted(
-                    "the unwinding of all loops and its solver",
+                    executor.trusted("the unwinding of all loops and its solver"),
                     ends,
-                    !executor.addresses.exposed().is_empty(),
                 )));
             }
             if rounds == limit && !bounds.ran_out.0 {

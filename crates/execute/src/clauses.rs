@@ -419,7 +419,8 @@ struct Passage {
 pub struct Clauses {
     /// The clauses. The first premise of each, if it has any, is where its part of the run starts.
     pub horn: Horn,
-    uses_addresses: bool,
+    /// The steps that a proof about the clauses does not cover.
+    pub trusted: Vec<String>,
     /// For each predicate: its loop or procedure, and what its shape says of named variables.
     places: Vec<Option<(Site, Term)>>,
     passages: Vec<Passage>,
@@ -526,8 +527,8 @@ impl Clauses {
                 );
             }
         }
-        let uses_addresses = !executor.addresses.exposed().is_empty();
-        Ok(Self { horn, uses_addresses, places, passages, events: executor.into_events() })
+        let trusted = executor.trusted("the translation of the program to Horn clauses");
+        Ok(Self { horn, trusted, places, passages, events: executor.into_events() })
     }
 
     /// The constraint of `clause`, with the ranges of the integers that it uses.
@@ -540,24 +541,8 @@ impl Clauses {
             .iter()
             .flat_map(|head| &head.arguments)
             .filter(|argument| !given.contains(argument));
-        let mut parts = vec![clause.constraint];
-        for term in algebra.terms.subterms(computed.copied().chain([clause.constraint])) {
-            let is_loose = |kind: &Kind| {
-                *kind == OBJECT
-                    || algebra.encoding == Encoding::Unbounded
-                        && kind.is_signed()
-                        && kind.bits() >= 32
-            };
-            parts.extend(
-                algebra
-                    .declared
-                    .get(&term)
-                    .copied()
-                    .filter(|kind| !is_loose(kind))
-                    .map(|kind| algebra.in_range(term, kind)),
-            );
-        }
-        algebra.terms.and(parts)
+        let ranges = algebra.ranges(computed.copied().chain([clause.constraint]));
+        algebra.terms.and([algebra.terms.conjuncts(ranges), vec![clause.constraint]].concat())
     }
 
     fn place(executor: &mut Executor<'_>, point: &Point, node: &Node) -> Option<(Site, Term)> {
@@ -612,15 +597,6 @@ impl Clauses {
             .clauses
             .iter_mut()
             .for_each(|clause| *clause = clause.map(|term| arbitrary.apply(terms, term)));
-    }
-
-    /// The steps that a proof about the clauses does not cover.
-    pub fn trusted(&self) -> Vec<String> {
-        let steps = [
-            Some("the translation of the program to Horn clauses"),
-            self.uses_addresses.then_some(crate::ONE_LAYOUT),
-        ];
-        steps.into_iter().flatten().map(String::from).collect()
     }
 
     /// The run that a derivation stands for.

@@ -23,15 +23,11 @@ pub use random::{RandomRuns, SteadyRuns};
 use quod_code::Proof;
 
 /// The proof of an engine that has followed every run. `ends` says whether some run finishes.
-fn exhausted(method: &str, ends: bool, uses_addresses: bool) -> Proof {
+fn exhausted(trusted: Vec<String>, ends: bool) -> Proof {
     let vacuous =
         "this holds vacuously: every run is cut short by a failed assumption or by `abort`";
-    let trusted = [Some(method), uses_addresses.then_some(ONE_LAYOUT)];
-    Proof {
-        trusted: trusted.into_iter().flatten().map(String::from).collect(),
-        notes: Vec::from_iter((!ends).then(|| vacuous.into())),
-        ..Proof::default()
-    }
+
+    Proof { trusted, notes: Vec::from_iter((!ends).then(|| vacuous.into())), ..Proof::default() }
 }
 
 /// What a proof trusts if the program reads pointers as integers.

@@ -109,9 +109,8 @@ impl Engine<Question> for Paths {
         Ok(match search.gap {
             Some(reason) => Outcome::Unknown(reason.into()),
             None => Outcome::Holds(crate::exhausted(
-                "the search of all paths",
+                executor.trusted("the search of all paths"),
                 ends || !executor.exits.is_empty(),
-                !executor.addresses.exposed().is_empty(),
             )),
         })
     }

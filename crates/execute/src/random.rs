@@ -173,10 +173,13 @@ impl Engine<Question> for RandomRuns {
                 Some(End::TooDeep | End::Fault(Fault::Overflow, _)) if !chooser.has_chosen => break,
                 Some(end) if !chooser.has_chosen => {
                     let ends = !matches!(end, End::Stopped(Ending::Discard | Ending::Abort));
+                    let trusted = [
+                        Some("the program's only run"),
+                        machine.uses_addresses().then_some(crate::ONE_LAYOUT),
+                    ];
                     return Ok(Outcome::Holds(crate::exhausted(
-                        "the program's only run",
+                        trusted.into_iter().flatten().map(String::from).collect(),
                         ends,
-                        machine.uses_addresses(),
                     )));
                 }
                 _ => context.progress(format_args!("{number} runs")),

@@ -2,6 +2,7 @@
    names and LEAST its least normal number. */
 REAL fabs_F(REAL), sqrt_F(REAL), floor_F(REAL), ceil_F(REAL), trunc_F(REAL), round_F(REAL), rint_F(REAL), nearbyint_F(REAL);
 REAL copysign_F(REAL, REAL), remainder_F(REAL, REAL), fma_F(REAL, REAL, REAL);
+REAL fmin_F(REAL, REAL), fmax_F(REAL, REAL), fmod_F(REAL, REAL);
 int __quod_signbit_F(REAL);
 
 REAL __builtin_inf_F(void) { return (REAL)1 / 0; }
@@ -25,18 +26,9 @@ int __finite_F(REAL x) { return __quod_isfinite_F(x); }
 int __signbit_F(REAL x) { return __quod_signbit_F(x); }
 int __fpclassify_F(REAL x) { return __quod_fpclassify_F(0, 1, 4, 3, 2, x); }
 
-REAL fmin_F(REAL x, REAL y) { return x < y || y != y ? x : y; }
-REAL fmax_F(REAL x, REAL y) { return x > y || y != y ? x : y; }
 REAL fdim_F(REAL x, REAL y) { return x <= y ? 0 : x - y; }
 REAL modf_F(REAL x, REAL *whole) { *whole = trunc_F(x); return copysign_F(__quod_isinf_F(x) ? 0 : x - *whole, x); }
 long lround_F(REAL x) { return round_F(x); }
 long lrint_F(REAL x) { return rint_F(x); }
 long long llround_F(REAL x) { return round_F(x); }
 long long llrint_F(REAL x) { return rint_F(x); }
-
-/* IEEE's remainder rounds the quotient, and this truncates it. The correction is exact. */
-REAL fmod_F(REAL x, REAL y) {
-  if (fabs_F(x) < fabs_F(y)) return x;
-  REAL rest = remainder_F(fabs_F(x), fabs_F(y));
-  return copysign_F(rest < 0 ? rest + fabs_F(y) : rest, x);
-}

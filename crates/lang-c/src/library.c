@@ -21,7 +21,7 @@ void *__VERIFIER_nondet_pointer(void);
 void *__quod_zeroed(size_t), *__quod_permanent(size_t);
 u64 __quod_measure(void *);
 _Bool __quod_known();
-void __quod_move(void *, const void *, u64), __quod_fill(void *, unsigned char, u64), __quod_jump(void *, int);
+void __quod_jump(void *, int);
 
 void assert(_Bool holds) { if (!holds) __assert_fail(0, 0, 0, 0); }
 void __VERIFIER_assert(int holds) { assert(holds); }
@@ -47,24 +47,9 @@ char **__quod_arguments(int count) {
 
 /* Memory */
 
-void __quod_copy(void *to, const void *from, u64 size) {
-  if (__quod_known(to) && __quod_known(from) && __quod_known(size)) __quod_move(to, from, size);
-  else if (to <= from) for (u64 at = 0; at < size; at++) ((char *)to)[at] = ((char *)from)[at];
-  else while (size > 0) size--, ((char *)to)[size] = ((char *)from)[size];
-}
-void *memcpy(void *to, const void *from, size_t size) { __quod_copy(to, from, size); return to; }
-void *memmove(void *to, const void *from, size_t size) { __quod_copy(to, from, size); return to; }
-void *memset(void *to, int byte, size_t size) {
-  if (__quod_known(to) && __quod_known(size)) __quod_fill(to, byte, size);
-  else for (size_t at = 0; at < size; at++) ((char *)to)[at] = byte;
-  return to;
-}
+void *memcpy(void *, const void *, size_t), *memmove(void *, const void *, size_t), *memset(void *, int, size_t);
+int memcmp(const void *, const void *, size_t);
 void bzero(void *to, size_t size) { memset(to, 0, size); }
-int memcmp(const void *one, const void *other, size_t size) {
-  const unsigned char *left = one, *right = other;
-  for (size_t at = 0; at < size; at++) if (left[at] != right[at]) return left[at] - right[at];
-  return 0;
-}
 void *memchr(const void *start, int byte, size_t size) {
   for (size_t at = 0; at < size; at++) if (((char *)start)[at] == (char)byte) return (char *)start + at;
   return 0;
@@ -78,7 +63,7 @@ void *realloc(void *old, size_t size) {
   if (!old) return malloc(size);
   u64 kept = __quod_measure(old);
   void *fresh = size ? malloc(size) : 0;
-  __quod_copy(fresh, old, kept < size ? kept : size);
+  memcpy(fresh, old, kept < size ? kept : size);
   free(old);
   return fresh;
 }
@@ -196,22 +181,12 @@ void qsort(void *start, size_t count, size_t size, int (*compare)(const void *, 
       memcpy(kept, at, size), memcpy(at, at - size, size), memcpy(at - size, kept, size);
 }
 
-unsigned short __builtin_bswap16(unsigned short bits) { return bits >> 8 | bits << 8; }
-unsigned __builtin_bswap32(unsigned bits) { return __builtin_bswap16(bits >> 16) | (unsigned)__builtin_bswap16(bits) << 16; }
-u64 __builtin_bswap64(u64 bits) { return __builtin_bswap32(bits >> 32) | (u64)__builtin_bswap32(bits) << 32; }
-int __builtin_popcountll(u64 bits) {
-  bits = (bits & 0x5555555555555555) + (bits >> 1 & 0x5555555555555555);
-  bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
-  bits = bits + (bits >> 4) & 0x0f0f0f0f0f0f0f0f;
-  bits += bits >> 8, bits += bits >> 16, bits += bits >> 32;
-  return bits & 127;
-}
-int __builtin_ctzll(u64 bits) { if (!bits) __builtin_unreachable(); return __builtin_popcountll(~bits & bits - 1); }
-int __builtin_clzll(u64 bits) {
-  if (!bits) __builtin_unreachable();
-  bits |= bits >> 1, bits |= bits >> 2, bits |= bits >> 4, bits |= bits >> 8, bits |= bits >> 16, bits |= bits >> 32;
-  return __builtin_popcountll(~bits);
-}
+unsigned short __builtin_bswap16(unsigned short);
+unsigned __builtin_bswap32(unsigned);
+u64 __builtin_bswap64(u64);
+int __builtin_popcountll(u64), __quod_zeros(u64, _Bool leading);
+int __builtin_ctzll(u64 bits) { if (!bits) __builtin_unreachable(); return __quod_zeros(bits, 0); }
+int __builtin_clzll(u64 bits) { if (!bits) __builtin_unreachable(); return __quod_zeros(bits, 1); }
 int __builtin_popcount(unsigned bits) { return __builtin_popcountll(bits); }
 int __builtin_popcountl(unsigned long bits) { return __builtin_popcountll(bits); }
 int __builtin_parity(unsigned bits) { return __builtin_popcountll(bits) & 1; }

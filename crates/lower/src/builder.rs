@@ -30,6 +30,7 @@ pub struct Builder {
     busy: Vec<u32>,
     /// Temporaries are reused, since each register makes every call and every fork dearer.
     idle: Map<Kind, Vec<u32>>,
+    pub(crate) helpers: quod_base::OrderedMap<crate::blocks::Helper, u32>,
 }
 
 impl Builder {
@@ -181,6 +182,16 @@ impl Builder {
         }
     }
 
+    /// Drops the runs in which `condition` is false.
+    pub fn assume(&mut self, condition: Operand) {
+        let (truth, fails, holds) =
+            (self.convert(condition, Kind::BOOL), self.label(), self.label());
+        self.branch(truth, holds, fails, None);
+        self.bind(fails);
+        self.emit(Instruction::Stop(Ending::Discard));
+        self.bind(holds);
+    }
+
     /// Raises `fault`, and ends the run even if the question ignores that.
     pub fn abort(&mut self, fault: Fault, cause: &str) {
         let cause = self.text(cause);
@@ -209,6 +220,7 @@ impl Builder {
                 return operands[0];
             }
             (Operation::Advance, [_, Some(0), _]) => return operands[0],
+            (Operation::Select, [_, _, Some(truth)]) => return operands[usize::from(truth == 0)],
             (Operation::Multiply, [_, Some(1), _]) if matches!(kind, Kind::Int { .. }) => {
                 return operands[0];
             }

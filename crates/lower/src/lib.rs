@@ -1,7 +1,9 @@
 //! The builder through which an imperative language makes [`quod_code::Code`]: registers,
 //! temporaries, labels, and folding of constants.
 
+mod blocks;
 mod builder;
 mod layout;
+mod numbers;
 
 pub use builder::{Builder, Label, Temporaries};

@@ -2,10 +2,12 @@
 
 use crate::Reading;
 use crate::horn::Clauses;
+use crate::rust::Rust;
 use crate::subject::Subject;
 use clap::ValueEnum;
 use quod_base::{Diagnostic, Source};
 use quod_lang_btor2::Btor2;
+use quod_lang_rust::Input;
 use quod_lang_theta::Automaton;
 use quod_model::Design;
 use quod_term::Terms;
@@ -41,6 +43,12 @@ pub enum Format {
     St,
     /// C, as written or preprocessed
     C,
+    /// Rust, with harnesses as Kani has them
+    Rust,
+    /// The Cargo.toml of a Rust package
+    Cargo,
+    /// The text of an LLVM module
+    Llvm,
     /// A task definition of SV-COMP
     SvComp,
     /// occam 2.5
@@ -77,6 +85,9 @@ impl Format {
             Self::St => &["st", "scl"],
             Self::Smv => &["smv"],
             Self::C => &["c", "i"],
+            Self::Rust => &["rs"],
+            Self::Cargo => &["toml"],
+            Self::Llvm => &["ll"],
             Self::SvComp => &["yml", "yaml"],
             Self::Occam => &["occ"],
             Self::Java => &["java", "class", "jar"],
@@ -136,6 +147,9 @@ impl Format {
                 crate::smv::read(source, &reading.properties, terms).map(Box::new).map(Parsed::Smv)
             }
             Self::C => crate::c::C::read(sources, reading).map(Parsed::subject),
+            Self::Rust => Rust::read(source, Input::File, reading).map(Parsed::subject),
+            Self::Cargo => Rust::read(source, Input::Package, reading).map(Parsed::subject),
+            Self::Llvm => Rust::read(source, Input::Module, reading).map(Parsed::subject),
             Self::SvComp => crate::c::C::read_task(source, reading).map(Parsed::subject),
             Self::Java => crate::java::Java::read(sources, reading).map(Parsed::subject),
             Self::Occam => crate::occam::Occam::read(source, reading).map(Parsed::subject),

@@ -35,6 +35,7 @@ mod reading;
 mod refines;
 pub mod render;
 mod routes;
+mod rust;
 mod select;
 mod session;
 mod smv;

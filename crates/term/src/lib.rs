@@ -6,6 +6,7 @@
 mod array;
 mod bits;
 mod build;
+mod decimal;
 mod evaluate;
 mod float;
 mod linear;
@@ -22,6 +23,7 @@ pub use array::ArrayValue;
 pub use bits::BitVector;
 pub use dashu_int::{IBig, UBig};
 pub use dashu_ratio::RBig;
+pub use decimal::decimal;
 pub use evaluate::Evaluator;
 pub use float::{FloatOp, FloatSort, FloatValue, Rounding};
 pub use linear::{Comparison, Linear, Sign};

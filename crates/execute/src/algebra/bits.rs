@@ -160,7 +160,13 @@ impl Algebra<'_> {
         if let FloatOp::Add(_) | FloatOp::Multiply(_) = op {
             operands.sort_unstable();
         }
-        let result = self.terms.apply(op, &operands);
+        let narrowed = if let FloatOp::Convert(to, _) = op {
+            super::narrow::narrowed(self.terms, operands[0], to)
+        } else {
+            None
+        };
+        self.has_narrowed |= narrowed.is_some();
+        let result = narrowed.unwrap_or_else(|| self.terms.apply(op, &operands));
         if let Sort::Float(_) = self.terms.sort(result) {
             self.terms.apply(FloatOp::ToBits, &[result])
         } else {

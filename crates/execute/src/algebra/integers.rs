@@ -295,7 +295,15 @@ impl Algebra<'_> {
             }
             Operation::Convert(to) | Operation::Reinterpret(to) => {
                 let bounds = self.clipped(a, kind);
-                Some(self.wrapped(a, bounds, to))
+                let converted = self
+                    .views
+                    .get(&(a, to))
+                    .copied()
+                    .unwrap_or_else(|| self.wrapped(a, bounds, to));
+                self.views.extend(
+                    (to.bits() == kind.bits() && converted != a).then_some(((converted, kind), a)),
+                );
+                Some(converted)
             }
             _ => unreachable!("{operation:?} does not apply to a {kind:?}"),
         };

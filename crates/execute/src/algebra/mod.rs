@@ -2,7 +2,9 @@
 
 mod bits;
 mod integers;
+mod narrow;
 mod polynomial;
+mod reals;
 #[cfg(test)]
 mod tests;
 
@@ -58,6 +60,10 @@ pub(crate) struct Algebra<'a> {
     pub declared: Map<Term, Kind>,
     bounds: Map<Term, Option<(i128, i128)>>,
     polynomials: Polynomials,
+    /// For an integer that is another with the opposite signedness, and that other's kind: the other.
+    views: Map<(Term, Kind), Term>,
+    /// Whether the theorem on double rounding has been used.
+    pub has_narrowed: bool,
 }
 
 impl<'a> Algebra<'a> {
@@ -69,12 +75,15 @@ impl<'a> Algebra<'a> {
             declared: Map::default(),
             bounds: Map::default(),
             polynomials: Polynomials::default(),
+            views: Map::default(),
+            has_narrowed: false,
         }
     }
 
     pub fn sort(&self, kind: Kind) -> Sort {
         match self.encoding {
             _ if kind == Kind::BOOL => Sort::Bool,
+            _ if matches!(kind, Kind::Real(_)) => Sort::Real,
             Encoding::Bits => Sort::Bits(kind.bits()),
             _ => Sort::Int,
         }
@@ -89,11 +98,33 @@ impl<'a> Algebra<'a> {
         variable
     }
 
+    /// That the integers below `roots` lie within their kinds, which their sort does not say.
+    pub fn ranges(&mut self, roots: impl IntoIterator<Item = Term>) -> Term {
+        let mut parts = Vec::new();
+        for term in self.terms.subterms(roots.into_iter().filter(|_| !self.declared.is_empty())) {
+            let is_loose = |kind: &Kind| {
+                *kind == OBJECT
+                    || self.encoding == Encoding::Unbounded && kind.is_signed() && kind.bits() >= 32
+            };
+            parts.extend(
+                self.declared
+                    .get(&term)
+                    .copied()
+                    .filter(|kind| !is_loose(kind))
+                    .map(|kind| self.in_range(term, kind)),
+            );
+        }
+        self.terms.and(parts)
+    }
+
     /// The term for a value that is no pointer.
     pub fn term(&mut self, value: Value, kind: Kind) -> Term {
         match (value, self.sort(kind)) {
             (Value::Open(term), _) => term,
             (Value::Known(bits), Sort::Bool) => (bits != 0).into(),
+            (Value::Known(bits), Sort::Real) => {
+                self.terms.constant(quod_term::Value::real(quod_code::real_number(bits)))
+            }
             (Value::Known(bits), Sort::Int) if kind.is_signed() => {
                 self.terms.int(kind.extend(bits))
             }
@@ -107,6 +138,7 @@ impl<'a> Algebra<'a> {
     pub fn bits_of(constant: &quod_term::Value, kind: Kind) -> u128 {
         match constant {
             quod_term::Value::Bool(truth) => (*truth).into(),
+            quod_term::Value::Real(_) => quod_code::real_bits(constant.to_rational()),
             quod_term::Value::Int(number) => {
                 u128::try_from(number & IBig::from(kind.mask())).expect("masked")
             }
@@ -224,6 +256,11 @@ impl<'a> Algebra<'a> {
                 return self.select(condition, kind, then, otherwise);
             }
             _ if kind == Kind::Pointer => return self.on_pointers(operation, operands),
+            _ if let Some(tested) = operation.tested() => {
+                let fits = self.safety(Fault::Overflow, tested, kind, operands);
+                let overflows = self.terms.not(fits);
+                return self.value(overflows, Kind::BOOL);
+            }
             _ => {}
         }
         if let Some((condition, [then, otherwise])) = self.cases(kind, operands) {
@@ -243,6 +280,9 @@ impl<'a> Algebra<'a> {
                 let [then, otherwise] =
                     [1, 0].map(|bit| Value::Known(operation.apply(kind, [bit; 3]).0));
                 return self.select(a, result, then, otherwise);
+            }
+            _ if matches!((kind, result), (Kind::Real(_), _) | (_, Kind::Real(_))) => {
+                self.on_reals(operation, kind, [a, b, c])
             }
             _ if self.encoding == Encoding::Bits => self.on_bits(operation, kind, [a, b, c]),
             _ => self.on_integers(operation, kind, checked, [a, b]),
@@ -358,7 +398,13 @@ impl<'a> Algebra<'a> {
         };
         let [a, b, _] = operands;
         match (fault, operation, kind) {
-            (Fault::DivisionByZero, Divide | Remainder, Kind::Int { .. }) => {
+            (Fault::Undefined, Convert(to @ Kind::Int { .. }), Kind::Real(_)) => {
+                let real = self.term(a, kind);
+                let whole = self.whole(real, quod_term::Rounding::TowardZero);
+                self.in_range(whole, to)
+            }
+            (Fault::DivisionByZero, Divide | Remainder, Kind::Int { .. })
+            | (Fault::Undefined, Divide, Kind::Real(_)) => {
                 self.test(Operation::NotEqual, kind, b, Value::ZERO)
             }
             (Fault::Undefined, ShiftLeft | ShiftRight, _) => {

@@ -57,7 +57,10 @@ impl Executor<'_> {
             }
         };
         Ok(match (from, to) {
-            _ if from == to => value,
+            _ if from == to || value == Value::ZERO => value,
+            (Kind::Real(_), _) | (_, Kind::Real(_)) => {
+                return declined("the bytes of a float are used, and a real has none");
+            }
             (Kind::Pointer, _) => {
                 let number = self.expose(state, value)?;
                 same_bits(self, number, address, to)

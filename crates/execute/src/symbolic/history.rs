@@ -58,6 +58,10 @@ impl Recorder {
         }
         for event in past.into_iter().rev() {
             match event {
+                Event::Choice(Value::Open(term), Kind::Real(_)) => {
+                    self.run.choices.push(self.run.reals.len() as u128);
+                    self.run.reals.push(model.value(terms, term).to_rational());
+                }
                 Event::Choice(Value::Open(term), kind) => {
                     self.run.choices.push(Algebra::bits_of(model.value(terms, term), kind))
                 }

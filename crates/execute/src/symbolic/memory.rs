@@ -148,7 +148,7 @@ impl Executor<'_> {
         }
         let (step, first) = if stride < size { (size, 0) } else { (stride, first as u64) };
         let mut places = Vec::new();
-        for start in (first..=whole as u64 - size).step_by(step as usize) {
+        for start in (first..(whole as u64 + 1).saturating_sub(size)).step_by(step as usize) {
             let hit = self.algebra.test(
                 Operation::Equal,
                 Kind::OFFSET,

@@ -142,6 +142,21 @@ impl<'a> Executor<'a> {
         }
     }
 
+    /// What a proof by `method` with this executor relies on.
+    pub fn trusted(&self, method: &str) -> Vec<String> {
+        let (uses_addresses, theorem) =
+            (!self.addresses.exposed().is_empty(), "the theorem on double rounding");
+        [
+            Some(method),
+            uses_addresses.then_some(crate::ONE_LAYOUT),
+            self.algebra.has_narrowed.then_some(theorem),
+        ]
+        .into_iter()
+        .flatten()
+        .map(String::from)
+        .collect()
+    }
+
     /// The state in which runs start.
     pub fn start(&self) -> State {
         State { objects: self.statics(), ..self.blank(0) }

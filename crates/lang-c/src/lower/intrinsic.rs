@@ -36,18 +36,12 @@ impl Lowering<'_> {
         open.map(|function| (function.name.clone(), result(function))).collect()
     }
 
-    fn assume(&mut self, condition: Operand) {
-        let condition = self.out.convert(condition, Kind::BOOL);
-        let fails = self.out.with_constant(Operation::Xor, condition, 1);
-        self.when(fails, None, |this| this.out.emit(Instruction::Stop(Ending::Discard)));
-    }
-
     pub(super) fn assume_between(&mut self, value: Operand, least: i32, greatest: i32) {
         let [least, greatest] =
             [least, greatest].map(|bound| self.out.constant(self.out.kind(value), bound as u128));
         for sides in [[least, value], [value, greatest]] {
             let holds = self.out.compute(Operation::LessEqual, &sides);
-            self.assume(holds);
+            self.out.assume(holds);
         }
     }
 
@@ -105,7 +99,7 @@ impl Lowering<'_> {
             }
             ("__quod_from_file", []) => return Some(self.input("a file", Kind::BYTE)),
             ("__quod_unknown_conversion", []) => self.unmodelled("a format with `%n` or `$`"),
-            (_, &[condition]) if ASSUMPTIONS.contains(&name) => self.assume(condition),
+            (_, &[condition]) if ASSUMPTIONS.contains(&name) => self.out.assume(condition),
             _ if name == self.settings.error_function => stop(self, Ending::Abort),
             ("abort" | "__builtin_trap", []) => stop(self, Ending::Abort),
             ("exit" | "_exit" | "_Exit" | "quick_exit", [_]) => stop(self, Ending::Exit),
@@ -140,11 +134,28 @@ impl Lowering<'_> {
             ("__quod_known", &[value]) => {
                 return Some(self.out.compute(Operation::IsKnown, &[value]));
             }
-            ("__quod_move", &[to, from, size]) => {
-                self.out.emit(Instruction::Move { to, from, size })
+            ("memcpy" | "memmove" | "memset" | "memcmp", &[first, second, size]) => {
+                let (first, size) = (
+                    self.out.convert(first, Kind::Pointer),
+                    self.out.convert(size, self.out.code.address_kind()),
+                );
+                let second =
+                    if name == "memset" { second } else { self.out.convert(second, Kind::Pointer) };
+                match name {
+                    "memcmp" => return Some(self.out.compare_blocks(first, second, size)),
+                    "memset" => self.out.fill_block(first, second, size),
+                    _ => self.out.copy_block(first, second, size, 1),
+                }
+                return Some(first);
             }
-            ("__quod_fill", &[to, byte, size]) => {
-                self.out.emit(Instruction::Fill { to, byte, size })
+            ("__builtin_popcountll", &[bits]) => return Some(self.out.count_ones(bits)),
+            ("__quod_zeros", &[bits, leading]) => {
+                return Some(
+                    self.out.count_zeros(bits, self.out.code.constant(leading) == Some(1)),
+                );
+            }
+            ("__builtin_bswap16" | "__builtin_bswap32" | "__builtin_bswap64", &[bits]) => {
+                return Some(self.out.reverse(bits, 8));
             }
             ("__quod_jump", &[mark, value]) => match self.long_jump {
                 Some((target, given)) => [(target, mark), (given, value)]
@@ -170,32 +181,22 @@ impl Lowering<'_> {
     }
 
     fn on_floats(&mut self, name: &str, first: Operand, values: &[Operand]) -> Option<Operand> {
-        let kind = self.out.kind(first);
-        let (bits, sign) =
-            (Operation::Reinterpret(Kind::unsigned(kind.bits())), 1 << (kind.bits() - 1));
-        let mut masked = |value: Operand, mask: u128| {
-            let value = self.out.compute(bits, &[value]);
-            self.out.with_constant(Operation::And, value, mask)
-        };
-        let (operation, operands) = match (name, values) {
-            ("fabs", [_]) => (Operation::Reinterpret(kind), vec![masked(first, !sign)]),
-            ("__quod_signbit", [_]) => {
-                (Operation::NotEqual, vec![masked(first, sign), masked(first, 0)])
-            }
-            ("copysign", &[_, second]) => {
-                let parts = [masked(first, !sign), masked(second, sign)];
-                (Operation::Reinterpret(kind), vec![self.out.compute(Operation::Or, &parts)])
-            }
-            ("sqrt", [_]) => (Operation::SquareRoot, values.into()),
-            ("floor", [_]) => (Operation::Round(Rounding::Down), values.into()),
-            ("ceil", [_]) => (Operation::Round(Rounding::Up), values.into()),
-            ("trunc", [_]) => (Operation::Round(Rounding::TowardZero), values.into()),
-            ("round", [_]) => (Operation::Round(Rounding::NearestAway), values.into()),
-            ("rint" | "nearbyint", [_]) => (Operation::Round(Rounding::NearestEven), values.into()),
-            ("remainder", [_, _]) => (Operation::Remainder, values.into()),
-            ("fma", [_, _, _]) => (Operation::MultiplyAdd, values.into()),
+        let out = &mut self.out;
+        Some(match (name, values) {
+            ("fabs", [_]) => out.absolute(first),
+            ("__quod_signbit", [_]) => out.is_negative(first),
+            ("copysign", &[_, second]) => out.copy_sign(first, second),
+            ("fmin" | "fmax", &[_, second]) => out.extreme(name == "fmax", first, second),
+            ("fmod", &[_, second]) => out.truncating_remainder(first, second),
+            ("sqrt", [_]) => out.compute(Operation::SquareRoot, values),
+            ("floor", [_]) => out.round(first, Rounding::Down),
+            ("ceil", [_]) => out.round(first, Rounding::Up),
+            ("trunc", [_]) => out.round(first, Rounding::TowardZero),
+            ("round", [_]) => out.round(first, Rounding::NearestAway),
+            ("rint" | "nearbyint", [_]) => out.round(first, Rounding::NearestEven),
+            ("remainder", [_, _]) => out.compute(Operation::Remainder, values),
+            ("fma", [_, _, _]) => out.compute(Operation::MultiplyAdd, values),
             _ => return None,
-        };
-        Some(self.out.compute(operation, &operands))
+        })
     }
 }

@@ -109,7 +109,7 @@ pub(crate) fn lower(
         .for_each(|&procedure| _ = out.call(procedure, &[], None));
     out.finish(start, 0);
     out.code.files = tokens.files.clone();
-    Ok(Program { code: out.code, hooks })
+    Ok(Program { code: out.into_code(), hooks })
 }
 
 impl<'a> Lowering<'a> {

@@ -336,9 +336,12 @@ impl<'a> Lowering<'a> {
         if self.scalars(of_type, 0, &mut scalars).is_none() {
             let size =
                 self.out.constant(Kind::SIZE, self.unit.types.size(of_type).unwrap_or(0).into());
-            let arguments = [to, from, size].map(|argument| (argument, Type::VOID_POINTER));
-            self.call_library("__quod_copy", &arguments, Type::VOID);
-            return;
+            return self.out.copy_block(
+                to,
+                from,
+                size,
+                self.unit.types.alignment(of_type).min(self.unit.types.pointer_size) as u32,
+            );
         }
         for (offset, kind) in scalars {
             let kept = self.out.temporaries();

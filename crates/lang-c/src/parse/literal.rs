@@ -5,10 +5,7 @@ use crate::lexer::Class;
 use crate::syntax::{Expression, Form};
 use crate::types::{Length, Precision, Rank, Shape, Type};
 use quod_code::Kind;
-use quod_term::{FloatValue, RBig, Rounding, UBig};
-
-/// Beyond this exponent, every format has only zero and infinity.
-const LARGEST_EXPONENT: i64 = 20_000;
+use quod_term::{FloatValue, Rounding};
 
 /// The characters between the quotes of a literal, as bytes unless it is `wide`.
 fn unescape(literal: &str, wide: bool, units: &mut Vec<u32>) {
@@ -48,21 +45,6 @@ fn unescape(literal: &str, wide: bool, units: &mut Vec<u32>) {
     }
 }
 
-/// The exact value of a floating constant without its suffix.
-fn rational(text: &str) -> Option<RBig> {
-    let (digits, radix, mark) =
-        text.strip_prefix("0x").map_or((text, 10, 'e'), |rest| (rest, 16, 'p'));
-    let (digits, exponent) = digits.split_once(mark).unwrap_or((digits, "0"));
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let exponent = exponent.parse::<i64>().ok()?.clamp(-LARGEST_EXPONENT, LARGEST_EXPONENT);
-    let numerator = UBig::from_str_radix(&[whole, fraction].concat(), radix).ok()?;
-    let scale = RBig::from(
-        UBig::from(if radix == 16 { 2u8 } else { 10 }).pow(exponent.unsigned_abs() as usize),
-    );
-    let number = RBig::from_parts(numerator.into(), UBig::from(radix).pow(fraction.len()));
-    Some(if exponent < 0 { number / scale } else { number * scale })
-}
-
 impl Parser<'_> {
     pub(super) fn number(&mut self) -> Parsed<Expression> {
         let (at, text) = (self.position, self.advance().text.to_ascii_lowercase());
@@ -89,7 +71,7 @@ impl Parser<'_> {
             ("", Double),
         ];
         let (number, precision) = suffixes.into_iter().find_map(|(suffix, precision)| {
-            Some((rational(text.strip_suffix(suffix)?)?, precision))
+            Some((quod_term::decimal(text.strip_suffix(suffix)?)?, precision))
         })?;
         let of_type = self.unit.types.intern(Shape::Float(precision));
         let Kind::Float(format) = self.types().kind(of_type)? else { return None };

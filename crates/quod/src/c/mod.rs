@@ -4,12 +4,11 @@ mod harness;
 mod properties;
 mod witness;
 
-use crate::program::{Evidence, Program};
+use crate::program::{Claim, Evidence, Program};
 use crate::session::Session;
 use crate::subject::Subject;
 use crate::{Answer, Reading, Target, Validation};
 use quod_base::{Diagnostic, Source};
-use quod_execute::{Clauses, Encoding};
 use quod_lang_c::{DataModel, Settings};
 use quod_model::Context;
 use quod_term::Terms;
@@ -37,8 +36,15 @@ impl C {
             _ => DataModel::Lp64,
         };
         let quod_lang_c::Program { code, hooks } = quod_lang_c::read(sources, &settings)?;
+        let code = std::sync::Arc::new(code);
+        let claim = |known: properties::Known| Claim {
+            name: known.0.into(),
+            code: code.clone(),
+            faults: known.1.into(),
+            wants_violation: false,
+        };
         Ok(Self {
-            program: Program { code: code.into(), claims },
+            program: Program { claims: claims.into_iter().map(claim).collect() },
             settings,
             sources: sources.to_vec(),
             hooks,
@@ -86,7 +92,7 @@ impl Subject for C {
                 witness::write(self, claim, evidence, &context.terms)?
             }
             Evidence::Run(question, run) => harness::write(self, question, run)?,
-            Evidence::Proof(_) => return Err("a harness needs a violated property".into()),
+            Evidence::Proof(..) => return Err("a harness needs a violated property".into()),
         };
         Ok(text.into())
     }
@@ -100,13 +106,6 @@ impl Subject for C {
     }
 
     fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
-        let members: Vec<usize> = (0..self.program.claims.len()).collect();
-        if target != Target::Chc || self.program.claims.iter().any(|claim| claim.faults.is_empty())
-        {
-            return Err("a C program converts only to chc, and not for termination".into());
-        }
-        let clauses = Clauses::new(&self.program.question(&members, true), Encoding::Bits, context)
-            .map_err(|stopped| stopped.to_string())?;
-        Ok(crate::convert::chc::text(&clauses.horn, &mut context.terms).into())
+        self.program.convert(target, context)
     }
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use std::path::Path;
 
 /// A name, its faults with the names of their parts, and SV-COMP's formulas for it.
-type Known = (&'static str, &'static [(Fault, &'static str)], &'static [&'static str]);
+pub(super) type Known = (&'static str, &'static [(Fault, &'static str)], &'static [&'static str]);
 
 const ASSERTIONS: &[(Fault, &str)] =
     &[(Fault::Assertion, "assert"), (Fault::ErrorCall, "unreach-call")];
@@ -33,10 +33,6 @@ const KNOWN: [Known; 11] = [
     ("termination", &[], &["F end"]),
 ];
 
-fn claim(known: &Known) -> Claim {
-    Claim { name: known.0.into(), faults: known.1.into() }
-}
-
 /// SV-COMP's text for a claim.
 pub(super) fn specification(claim: &Claim, settings: &Settings) -> String {
     let formulas =
@@ -56,9 +52,9 @@ pub(super) fn specification(claim: &Claim, settings: &Settings) -> String {
 }
 
 /// The claims that the values of `--property` stand for. A file may change the settings.
-pub(super) fn claims(wanted: &[String], settings: &mut Settings) -> Result<Vec<Claim>, Diagnostic> {
+pub(super) fn claims(wanted: &[String], settings: &mut Settings) -> Result<Vec<Known>, Diagnostic> {
     let one = |name: &str| match KNOWN.iter().find(|known| known.0 == name) {
-        Some(known) => Ok(claim(known)),
+        Some(known) => Ok(*known),
         None if Path::new(name).extension().is_some() => {
             property_file(&Source::read(Path::new(name))?.into_text(), settings)
         }
@@ -77,7 +73,7 @@ pub(super) fn claims(wanted: &[String], settings: &mut Settings) -> Result<Vec<C
     }
 }
 
-fn property_file(file: &Source, settings: &mut Settings) -> Result<Claim, Diagnostic> {
+fn property_file(file: &Source, settings: &mut Settings) -> Result<Known, Diagnostic> {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     let (mut formulas, mut offset) = (Vec::new(), 0);
     for line in file.text()?.split_inclusive('\n') {
@@ -103,7 +99,7 @@ fn property_file(file: &Source, settings: &mut Settings) -> Result<Claim, Diagno
     KNOWN
         .iter()
         .find(matches)
-        .map(claim)
+        .copied()
         .ok_or_else(|| file.error(0, "quod does not check this property"))
 }
 

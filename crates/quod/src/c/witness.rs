@@ -59,16 +59,15 @@ pub(super) fn write(
     evidence: &Evidence,
     terms: &Terms,
 ) -> Result<String, String> {
-    let code = &*c.program.code;
+    let code = &*claim.code;
     let (entry_type, content): (_, Vec<Value>) = match evidence {
         Evidence::Run(question, run) => {
             let (told, segment) = (
                 tell(question, run),
                 |waypoint: Value| json!({"segment": [{"waypoint": waypoint}]}),
             );
-            let given = told.inputs.iter().filter(|input| {
-                !code.procedures[input.site.procedure as usize].hidden && input.name != "scanf"
-            });
+            let given =
+                told.inputs.iter().filter(|input| c.hooks.iter().any(|hook| hook.0 == input.name));
             let returns = given.map(|input| {
                 let constraint = json!({"value": constraint(input), "format": "acsl_expression"});
                 segment(json!({"type": "function_return", "action": "follow", "constraint": constraint, "location": location(code, input.site, closing(code, input.site))}))
@@ -82,7 +81,7 @@ pub(super) fn write(
             };
             ("violation_sequence", returns.chain([segment(last)]).collect())
         }
-        Evidence::Proof(proof) => {
+        Evidence::Proof(_, proof) => {
             let facts = loop_facts(code, proof, terms, |name| format!("(long long){name}"))
                 .into_iter()
                 .filter(|fact| fact.site.position > 0);
@@ -239,12 +238,7 @@ pub(super) fn validate(
     let question = c.program.question(&(0..c.program.claims.len()).collect::<Vec<_>>(), false);
     let (mut machine, mut follower) = (
         Machine::new(&question),
-        Follower {
-            code: &c.program.code,
-            waypoints: &waypoints,
-            pending: None,
-            has_guessed: false,
-        },
+        Follower { code: &question.code, waypoints: &waypoints, pending: None, has_guessed: false },
     );
     let end = (0u64..).find_map(|step| {
         follower.pending = None;

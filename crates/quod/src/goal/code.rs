@@ -18,7 +18,18 @@ impl Goal for Question {
     type Cache = ();
 
     fn portfolio(&self, _: &Terms) -> &'static str {
-        if self.termination { "termination" } else { "code" }
+        let has_cycles = self
+            .code
+            .procedures
+            .iter()
+            .zip(&self.flow.effects)
+            .any(|(procedure, effects)| effects.recursive || !procedure.loops.is_empty());
+        match (self.termination, self.code.has_reals(), has_cycles) {
+            (true, ..) => "termination",
+            (_, true, _) => "code-reals",
+            (_, _, true) => "code",
+            _ => "code-loop-free",
+        }
     }
 
     fn engine(
@@ -29,6 +40,9 @@ impl Goal for Question {
     ) -> Result<Box<dyn Engine<Self>>, String> {
         let names: Vec<&str> = stage.transform.iter().map(String::as_str).collect();
         Ok(match (stage.engine.as_str(), &names[..]) {
+            ("sim" | "paths", _) | (_, ["bits", ..]) if self.code.has_reals() => {
+                return Err("this stage works on bits, and the program has reals".into());
+            }
             ("sim", []) => Box::new(RandomRuns),
             ("paths", []) => Box::new(Paths::default()),
             ("paths", ["ranges"]) if !self.termination => Box::new(Paths { widens: true }),
@@ -82,7 +96,7 @@ fn certify<M: Checkable>(
     })?;
     Ok(Proof {
         certified: !accepted.unchecked,
-        trusted: [clauses.trusted(), accepted.trusted].concat(),
+        trusted: [clauses.trusted.clone(), accepted.trusted].concat(),
         ..Proof::default()
     })
 }

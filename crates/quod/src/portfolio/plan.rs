@@ -20,6 +20,8 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("plc", include_str!("../../portfolios/plc.toml")),
     ("refinement", include_str!("../../portfolios/refinement.toml")),
     ("code", include_str!("../../portfolios/code.toml")),
+    ("code-loop-free", include_str!("../../portfolios/code-loop-free.toml")),
+    ("code-reals", include_str!("../../portfolios/code-reals.toml")),
     ("termination", include_str!("../../portfolios/termination.toml")),
     ("live-bits", include_str!("../../portfolios/live-bits.toml")),
     ("live-words", include_str!("../../portfolios/live-words.toml")),

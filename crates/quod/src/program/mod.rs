@@ -7,10 +7,11 @@ pub(crate) use invariants::loop_facts;
 pub(crate) use story::{Input, tell};
 
 use crate::session::{Attempted, Session};
-use crate::{Answer, Verdict, Witness};
+use crate::{Answer, Target, Verdict, Witness};
 use quod_base::Stopped;
 use quod_code::{Code, End, Fault, Faults, Machine, Place, Proof, Question, Run};
-use quod_model::Outcome;
+use quod_execute::{Clauses, Encoding};
+use quod_model::{Context, Outcome};
 use quod_term::Terms;
 use std::sync::Arc;
 
@@ -22,6 +23,9 @@ const UNDEFINED: [Fault; 4] =
 #[derive(Clone)]
 pub(crate) struct Claim {
     pub name: String,
+    pub code: Arc<Code>,
+    /// Whether a counterexample is the wanted outcome.
+    pub wants_violation: bool,
     /// The faults that refute it, each with the name of that part. With none, it is termination.
     pub faults: Vec<(Fault, &'static str)>,
 }
@@ -29,11 +33,10 @@ pub(crate) struct Claim {
 /// The witness of an answer.
 pub(crate) enum Evidence {
     Run(Question, Run),
-    Proof(Proof),
+    Proof(Arc<Code>, Proof),
 }
 
 pub(crate) struct Program {
-    pub code: Arc<Code>,
     pub claims: Vec<Claim>,
 }
 
@@ -50,32 +53,47 @@ impl Claim {
 
 impl Program {
     pub fn open_answers(&self) -> Vec<Answer> {
-        self.claims.iter().map(|claim| Answer::unknown(claim.name.clone(), None)).collect()
+        self.claims
+            .iter()
+            .map(|claim| Answer {
+                wants_violation: claim.wants_violation,
+                ..Answer::unknown(claim.name.clone(), None)
+            })
+            .collect()
     }
 
     /// Whether any of the claims at these positions can fail or, if `strict`, cannot be judged.
     pub fn question(&self, members: &[usize], strict: bool) -> Question {
         let own =
             members.iter().flat_map(|&member| &self.claims[member].faults).map(|fault| fault.0);
-        let termination = self.claims[members[0]].faults.is_empty();
+        let (code, termination) =
+            (&self.claims[members[0]].code, self.claims[members[0]].faults.is_empty());
         // What another claim reports need not hold this one up, and a crash is an end.
         let unjudged = |&fault: &Fault| {
             strict
-                && !self.claims.iter().any(|claim| claim.covers(fault))
+                && !self
+                    .claims
+                    .iter()
+                    .any(|claim| Arc::ptr_eq(&claim.code, code) && claim.covers(fault))
                 && (!termination || fault == Fault::Unmodelled)
         };
         Question::new(
-            self.code.clone(),
+            code.clone(),
             Faults::of(own.chain(UNDEFINED.into_iter().filter(unjudged))),
             termination,
         )
     }
 
     pub fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
-        let (endless, others): (Vec<usize>, _) =
-            (0..self.claims.len()).partition(|&member| self.claims[member].faults.is_empty());
-        let mut doubts: Vec<Option<String>> = vec![None; self.claims.len()];
-        let groups = [others].into_iter().chain(endless.into_iter().map(|member| vec![member]));
+        let (all, mut doubts): (Vec<usize>, _) =
+            ((0..self.claims.len()).collect(), vec![None; self.claims.len()]);
+        let together = |&one: &usize, &other: &usize| {
+            let (one, other) = (&self.claims[one], &self.claims[other]);
+            Arc::ptr_eq(&one.code, &other.code)
+                && !one.faults.is_empty()
+                && !other.faults.is_empty()
+        };
+        let groups = all.chunk_by(together).map(<[usize]>::to_vec);
         session.take_turns(groups, |session, members| self.attempt(session, members, &mut doubts))
     }
 
@@ -97,9 +115,12 @@ impl Program {
         let run = match &solved.outcome {
             Outcome::Violated(run) => run,
             Outcome::Holds(proof) => {
-                let witness = Witness::native(Evidence::Proof(proof.clone()));
+                let witness =
+                    Witness::native(Evidence::Proof(question.code.clone(), proof.clone()));
                 let is_cut = session.answers.iter().zip(&self.claims).any(|(answer, claim)| {
-                    answer.verdict != Verdict::Holds && claim.covers(Fault::InvalidAccess)
+                    answer.verdict != Verdict::Holds
+                        && Arc::ptr_eq(&claim.code, &question.code)
+                        && claim.covers(Fault::InvalidAccess)
                 });
                 for &member in members {
                     session.answers[member].settle(&solved, Some(witness.clone()));
@@ -122,15 +143,15 @@ impl Program {
             .filter(|&member| fault.is_none_or(|fault| self.claims[member].covers(fault)))
             .collect();
         if let (Some(End::Fault(fault, site)), []) = (end, &refuted[..]) {
-            let cause = story::cause(&self.code, fault, site);
+            let cause = story::cause(&question.code, fault, site);
             let reason = match fault {
                 Fault::Unmodelled => format!(
                     "{}: a run reaches {cause}; quod has no model of that",
-                    position(&self.code, place)
+                    position(&question.code, place)
                 ),
                 _ => format!(
                     "{}: a run has undefined behaviour: {cause}",
-                    position(&self.code, place)
+                    position(&question.code, place)
                 ),
             };
             for &member in members {
@@ -163,7 +184,7 @@ impl Program {
     fn ending(&self, question: &Question, run: &Run) -> (Option<End>, Place) {
         let (mut machine, mut fuel) = (Machine::new(question), story::fuel(run));
         let end = machine.run(&mut run.oracle(), &mut fuel).filter(|_| run.recurrence.is_none());
-        (end, self.code.place(story::blamed(&machine, end)))
+        (end, question.code.place(story::blamed(&machine, end)))
     }
 
     pub fn evidence(&self, answer: &Answer, terms: &Terms) -> String {
@@ -172,11 +193,34 @@ impl Program {
                 let recurrent = run
                     .recurrence
                     .iter()
-                    .map(|proof| invariants::text(&self.code, proof, terms, "stays in"));
+                    .map(|proof| invariants::text(&question.code, proof, terms, "stays in"));
                 tell(question, run).text + &recurrent.collect::<String>()
             }
-            Some(Evidence::Proof(proof)) => invariants::text(&self.code, proof, terms, "invariant"),
+            Some(Evidence::Proof(code, proof)) => invariants::text(code, proof, terms, "invariant"),
             None => String::new(),
         }
+    }
+
+    /// The question whether any claim can fail, as Horn clauses over bit-vectors or reals.
+    pub fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
+        let code = &self.claims[0].code;
+        if target != Target::Chc
+            || self
+                .claims
+                .iter()
+                .any(|claim| claim.faults.is_empty() || !Arc::ptr_eq(&claim.code, code))
+        {
+            return Err(
+                "a program converts only to chc, one harness at a time, and not for termination"
+                    .into(),
+            );
+        }
+        let (question, encoding) = (
+            self.question(&Vec::from_iter(0..self.claims.len()), true),
+            if code.has_reals() { Encoding::Wrapping } else { Encoding::Bits },
+        );
+        let clauses =
+            Clauses::new(&question, encoding, context).map_err(|stopped| stopped.to_string())?;
+        Ok(crate::convert::chc::text(&clauses.horn, &mut context.terms).into())
     }
 }

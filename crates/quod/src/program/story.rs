@@ -17,7 +17,10 @@ const ENDLESS_STEPS: u64 = 1 << 12;
 
 /// A value that the program has asked for.
 pub(crate) struct Input {
+    /// In the user's source.
     pub site: Site,
+    /// The value as people read it.
+    pub shown: String,
     pub name: String,
     pub kind: Kind,
     pub bits: u128,
@@ -33,6 +36,7 @@ pub(crate) struct Told {
 /// An instruction that is worth telling, with its value and the depth of calls.
 struct Event {
     site: Site,
+    shown_at: Site,
     bits: u128,
     depth: usize,
 }
@@ -76,6 +80,9 @@ pub(super) fn cause(code: &Code, fault: Fault, site: Site) -> String {
         (Fault::Undefined, Instruction::Compute { operation: Operation::Convert(_), .. }) => {
             "a float is converted to an integer type that cannot hold it".into()
         }
+        (Fault::Undefined, Instruction::Compute { operation: Operation::Divide, .. }) => {
+            "a real is divided by zero".into()
+        }
         (Fault::Undefined, _) => {
             "a shift is by a negative distance, or by the width or more".into()
         }
@@ -109,6 +116,7 @@ pub(super) fn needs_garbage(question: &Question, run: &Run) -> bool {
     let mut left = u64::MAX;
     if !may_read
         || run.recurrence.is_some()
+        || !run.reals.is_empty()
         || Machine::new(question).run(&mut run.oracle(), &mut left).is_none()
     {
         return false;
@@ -162,11 +170,14 @@ impl Teller<'_> {
             (Kind::Pointer, (object, offset)) => {
                 format!("&({}) {:+} bytes", self.object(object), offset as i64)
             }
-            (Kind::Float(FloatSort::SINGLE), _) => format!("{:?}", f32::from_bits(bits as u32)),
+            (Kind::Real(_), _) => quod_code::real_number(bits).to_string(),
+            (Kind::Float(FloatSort::SINGLE), _) => {
+                format!("{:?} ({bits:#010x})", f32::from_bits(bits as u32))
+            }
             (Kind::Float(_), _) => {
                 let double =
                     Operation::Convert(Kind::Float(FloatSort::DOUBLE)).apply(kind, [bits; 3]).0;
-                format!("{:?}", f64::from_bits(double as u64))
+                format!("{:?} ({bits:#018x})", f64::from_bits(double as u64))
             }
             _ if kind.is_signed() => kind.extend(bits).to_string(),
             _ => bits.to_string(),
@@ -257,7 +268,7 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
     // A call is put into words at once, since it has many values.
     let mut events: VecDeque<(Event, Option<String>)> = VecDeque::new();
     let end = (0..fuel(run)).find_map(|_| {
-        let (before, depth) = (machine.site(), machine.callers().len());
+        let before = machine.site();
         if let Err(end) = machine.step(&mut oracle) {
             return Some(end);
         }
@@ -268,6 +279,12 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
             before
         };
         let (instruction, mut words) = (code.instruction(site), None);
+        let is_input = matches!(instruction, Instruction::Havoc { origin: Origin::Input(_), .. });
+        let shown_at = if is_input && machine.visible_site() != machine.site() {
+            machine.visible_site()
+        } else {
+            site
+        };
         let is_named = instruction
             .target()
             .and_then(|target| code.register(site.procedure, target)?.name)
@@ -275,7 +292,8 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
         let bits = match *instruction {
             Instruction::Havoc { target, origin: Origin::Input(name) } => {
                 inputs.push(Input {
-                    site,
+                    site: shown_at,
+                    shown: teller.value(code.kind(site.procedure, target), machine.get(target)),
                     name: code.text(name).into(),
                     kind: code.kind(site.procedure, target),
                     bits: machine.get(target),
@@ -300,14 +318,18 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
             Instruction::Release { address, region: Region::Heap } => machine.get(address),
             _ => machine.get(instruction.target().filter(|_| is_named)?),
         };
-        let is_entry_input = depth == 1
-            && matches!(instruction, Instruction::Havoc { origin: Origin::Input(_), .. });
-        if code.procedures[site.procedure as usize].hidden && !is_entry_input
-            || code.place(site).line == 0
+        if code.procedures[site.procedure as usize].hidden && !is_input
+            || code.place(shown_at).line == 0
         {
             return None;
         }
-        events.push_back((Event { site, bits, depth: depth - usize::from(is_return) }, words));
+        let visible = machine
+            .callers()
+            .take(64)
+            .filter(|call| !code.procedures[call.procedure as usize].hidden)
+            .count();
+        let depth = visible.saturating_sub(usize::from(words.is_some() || shown_at != site));
+        events.push_back((Event { site, shown_at, bits, depth }, words));
         if events.len() > SHOWN.0 + SHOWN.1 {
             left_out += u64::from(events.remove(SHOWN.0).is_some());
         }
@@ -319,16 +341,15 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
         own if own.file == place.file => format!("line {}", own.line),
         own => position(code, own),
     };
-    let width = events.iter().map(|event| locate(event.0.site).len()).max().unwrap_or(0);
+    let width = events.iter().map(|event| locate(event.0.shown_at).len()).max().unwrap_or(0);
     for (number, (event, words)) in events.iter().enumerate() {
         if number == SHOWN.0 && left_out > 0 {
             text += &format!("  ... {left_out} more steps ...\n");
         }
-        let (indent, words) = (
-            "  ".repeat(event.depth.saturating_sub(2).min(8)),
-            words.clone().unwrap_or_else(|| teller.event(event)),
-        );
-        text += &(printable(&format!("  {:width$}  {indent}{words}", locate(event.site))) + "\n");
+        let (indent, words) =
+            ("  ".repeat(event.depth.min(8)), words.clone().unwrap_or_else(|| teller.event(event)));
+        text +=
+            &(printable(&format!("  {:width$}  {indent}{words}", locate(event.shown_at))) + "\n");
     }
     let message = match end {
         Some(End::Fault(fault, site)) if site == machine.site() => {

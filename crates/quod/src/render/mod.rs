@@ -29,6 +29,11 @@ pub fn headline(answer: &Answer) -> String {
     details.extend(answer.engine.clone());
     let notes: String = answer.notes.iter().map(|note| format!("  note: {note}\n")).collect();
     let verdict = answer.value.clone().unwrap_or_else(|| verdict.to_string());
+    let verdict = match (answer.wants_violation, answer.is_failure()) {
+        (true, false) => verdict + ", as wanted",
+        (true, true) => verdict + ", though a counterexample is wanted",
+        (false, _) => verdict,
+    };
     format!("{name}: {verdict} ({}, {:.2} s)\n{notes}", details.join(", "), answer.seconds)
 }
 

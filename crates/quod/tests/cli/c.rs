@@ -24,7 +24,10 @@ fn every_engine_runs_the_language_as_gcc_does() {
     {
         // Random runs prove nothing here, since padding is copied.
         let only: &[&str] = if engine == "sim" { &["--property", "assertions"] } else { &[] };
-        let found = results(&scratch, &[&["p.c", "--data-model", model, "--engine", engine], only].concat());
+        let found = results(
+            &scratch,
+            &[&["p.c", "--data-model", model, "--engine", engine], only].concat(),
+        );
         assert_eq!(found[0]["part"], "unreach-call", "{model} {engine} {found:?}");
         assert!(
             found[1..].iter().all(|result| result["verdict"] == "holds"),

@@ -10,7 +10,7 @@ fn allowed(name: &str) -> Option<&'static [&'static str]> {
         "smt" => &["base", "term", "sat"],
         "model" => &["base", "term", "sat", "smt"],
         "code" => &["base", "term", "model"],
-        "lower" => &["base", "code"],
+        "lower" => &["base", "term", "code"],
         "execute" => &["base", "term", "smt", "model", "code"],
         "check" => &["base", "term", "smt", "model", "code"],
         "transform" => &["base", "term", "sat", "smt", "model"],

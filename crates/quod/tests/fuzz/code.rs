@@ -210,11 +210,13 @@ fn engines_for_programs_agree_with_the_interpreter() {
             let stage = Stage {
                 engine: engine.into(),
                 transform: transform.iter().map(|&name| name.into()).collect(),
-                
+
                 ..Stage::default()
             };
             let mut context = Context::new(Terms::new());
-            context.budget = Budget::unlimited().within(Duration::from_millis(if position < 3 { 60_000 } else {
+            context.budget = Budget::unlimited().within(Duration::from_millis(if position < 3 {
+                60_000
+            } else {
                 150
             }));
             match question.engine(&stage, &context.terms, &()).unwrap().run(&question, &mut context)

@@ -1,0 +1,184 @@
+//! Having the user's `rustc` or `cargo` make LLVM modules of a crate and all that it uses.
+
+use quod_base::Source;
+use serde_json::Value;
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const MACROS: &str = include_str!("stub/macros.rs");
+const KANI: &str = concat!(include_str!("stub/kani.rs"), include_str!("stub/arbitrary.rs"));
+
+/// LLVM only puts variables in registers.
+/// `debug_assert!` is on, while the standard library's checks of its own callers are off.
+const FLAGS: [&str; 11] = [
+    "-Cno-prepopulate-passes",
+    "-Cpasses=sroa",
+    "-Cpanic=abort",
+    "-Coverflow-checks=on",
+    "-Cdebuginfo=2",
+    "-Cdebug-assertions=off",
+    "-Ccodegen-units=1",
+    "--cfg=debug_assertions",
+    "--cfg=kani",
+    "--cfg=quod",
+    "--cap-lints=allow",
+];
+
+/// What a command prints, or else its complaint.
+fn run(command: &mut Command) -> Result<String, String> {
+    let name = command.get_program().display().to_string();
+    let output = command.output().map_err(|error| format!("cannot run `{name}`: {error}"))?;
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        false => {
+            Err(format!("`{name}` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end()))
+        }
+    }
+}
+
+/// The flags that give a crate `kani` and `quod`. These two are built once for each compiler, which
+/// is the one that `folder` selects.
+fn stub_flags(folder: &Path) -> Result<Vec<String>, String> {
+    let rustc = || {
+        let mut command = Command::new("rustc");
+        command.current_dir(folder);
+        command
+    };
+    let cache = std::env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let cache = cache
+        .ok_or("there is no home folder for the crate `kani`; set XDG_CACHE_HOME")?
+        .join("quod");
+    let home = cache.join(format!(
+        "kani-{:x}",
+        quod_base::Hasher.hash_one((run(rustc().arg("-vV"))?, MACROS, KANI, FLAGS))
+    ));
+    let externs = |home: &Path| {
+        vec![
+            format!("--extern=quod={}", home.join("libquod.so").display()),
+            format!("-L{}", home.display()),
+        ]
+    };
+    if !home.exists() {
+        let failed =
+            |error: std::io::Error| format!("cannot write to {}: {error}", cache.display());
+        let fresh = std::fs::create_dir_all(&cache)
+            .and_then(|()| tempfile::tempdir_in(&cache))
+            .map_err(failed)?;
+        for (name, text, kind) in [("quod", MACROS, "proc-macro"), ("kani", KANI, "rlib")] {
+            let file = fresh.path().join(format!("{name}.rs"));
+            std::fs::write(&file, text).map_err(failed)?;
+            let mut command = rustc();
+            command
+                .arg(file)
+                .args(["--edition=2021", "--crate-type", kind, "--out-dir"])
+                .arg(fresh.path());
+            run(if name == "kani" {
+                command.args(FLAGS).arg(level(false)).args(externs(fresh.path()))
+            } else {
+                &mut command
+            })?;
+        }
+        // Another process may have been first.
+        std::fs::rename(fresh.path(), &home)
+            .or_else(|error| if home.exists() { Ok(()) } else { Err(failed(error)) })?;
+    }
+    Ok([externs(&home), vec![format!("--extern=kani={}", home.join("libkani.rlib").display())]]
+        .concat())
+}
+
+/// For `exact` constants, the compiler must not carry them into the functions that they are passed to.
+/// Otherwise its inlining helps, and it then instantiates all generics itself and does not refer to
+/// the instances that the standard library happens to have.
+fn level(exact: bool) -> &'static str {
+    if exact { "-Copt-level=0" } else { "-Copt-level=2" }
+}
+
+fn read(path: &Path) -> Result<String, String> {
+    let bytes =
+        std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The module for the crate whose root is `source`.
+pub(crate) fn file(source: &Source, exact: bool) -> Result<String, String> {
+    let scratch = tempfile::Builder::new()
+        .prefix("quod-rust")
+        .tempdir()
+        .map_err(|error| error.to_string())?;
+    let (mut command, mut root, output) =
+        (Command::new("rustc"), PathBuf::from(source.name()), scratch.path().join("module.ll"));
+    if !root.is_file() {
+        root = scratch.path().join("root.rs");
+        std::fs::write(&root, source.bytes()).map_err(|error| error.to_string())?;
+        command.arg(format!("--remap-path-prefix={}={}", root.display(), source.name()));
+    }
+    command.args(FLAGS).arg(level(exact)).args(stub_flags(Path::new("."))?).args([
+        "--edition=2021",
+        "--crate-name=checked",
+        "--crate-type=lib",
+    ]);
+    run(command.arg("--emit=llvm-ir").arg("-o").arg(&output).arg("--").arg(root))?;
+    read(&output)
+}
+
+/// The module that was written for one of cargo's artifacts, unless that is for the host.
+fn module_of(artifact: &Value, products: &Path) -> Option<PathBuf> {
+    let files: Vec<&Path> =
+        artifact["filenames"].as_array()?.iter().filter_map(Value::as_str).map(Path::new).collect();
+    let own = files.iter().find(|file| {
+        file.starts_with(products) && file.extension().is_some_and(|extension| extension == "rmeta")
+    });
+    if let Some(stem) = own.and_then(|file| file.file_stem()?.to_str()?.strip_prefix("lib")) {
+        return Some(products.join(format!("deps/{stem}.ll")));
+    }
+    // The name of a program does not tell its hash.
+    let name = artifact["target"]["name"]
+        .as_str()
+        .filter(|_| files.iter().any(|file| file.starts_with(products)))?
+        .replace('-', "_");
+    let is_own = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension == "ll")
+            && path.file_stem().and_then(|stem| stem.to_str()?.split('-').next()) == Some(&name)
+    };
+    let all =
+        std::fs::read_dir(products.join("deps")).ok()?.filter_map(|entry| Some(entry.ok()?.path()));
+    all.filter(is_own).max_by_key(|path| path.metadata().and_then(|data| data.modified()).ok())
+}
+
+/// One module for the package with this manifest and for all that it depends on.
+pub(crate) fn package(manifest: &Source, exact: bool) -> Result<String, String> {
+    let path = std::path::absolute(manifest.name()).map_err(|error| error.to_string())?;
+    let folder = path.parent().expect("a file");
+    let flags: Vec<String> = FLAGS
+        .into_iter()
+        .chain([level(exact), "--emit=llvm-ir"])
+        .map(String::from)
+        .chain(stub_flags(folder)?)
+        .collect();
+    let (host, built) = (
+        run(Command::new("rustc").current_dir(folder).args(["--print", "host-tuple"]))?,
+        folder.join(if exact { "target/quod-reals" } else { "target/quod" }),
+    );
+    let mut command = Command::new("cargo");
+    // With a target named, the flags do not reach build scripts and macros.
+    command.current_dir(folder).args([
+        "build",
+        "--quiet",
+        "--message-format=json-render-diagnostics",
+        "--target",
+        host.trim(),
+    ]);
+    command.arg("--target-dir").arg(&built).arg("--manifest-path").arg(&path);
+    command
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+        .env("CARGO_INCREMENTAL", "0")
+        .env("QUOD_PACKAGE", "1")
+        .env_remove("CARGO_PRIMARY_PACKAGE");
+    let (messages, products) = (run(&mut command)?, built.join(host.trim()).join("debug"));
+    let modules =
+        messages.lines().filter_map(|line| module_of(&serde_json::from_str(line).ok()?, &products));
+    Ok(crate::llvm::link(&modules.map(|path| read(&path)).collect::<Result<Vec<_>, _>>()?))
+}

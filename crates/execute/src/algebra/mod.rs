@@ -419,21 +419,22 @@ impl<'a> Algebra<'a> {
             }
             (Fault::Undefined, Convert(to @ Kind::Int { .. }), Kind::Float(_)) => {
                 // The bounds are powers of two or zero, so every format has them or rounds them to infinity.
-                let whole = self.compute(
-                    Operation::Round(quod_term::Rounding::TowardZero),
-                    kind,
-                    false,
-                    [a; 3],
-                );
                 let half =
                     self.convert(Value::Known(1 << (to.bits() - 1)), Kind::unsigned(128), kind);
                 let (least, beyond) = match to.is_signed() {
                     true => (self.binary(Subtract, kind, Value::ZERO, half), half),
                     false => (Value::ZERO, self.binary(Add, kind, half, half)),
                 };
+                let one = self.convert(Value::Known(1), Kind::BYTE, kind);
+                let before = self.binary(Subtract, kind, least, one);
                 let parts = [
-                    self.test(Operation::LessEqual, kind, least, whole),
-                    self.test(Operation::Less, kind, whole, beyond),
+                    self.test(
+                        if before == least { Operation::LessEqual } else { Operation::Less },
+                        kind,
+                        before,
+                        a,
+                    ),
+                    self.test(Operation::Less, kind, a, beyond),
                 ];
                 self.terms.and(parts)
             }

@@ -16,6 +16,7 @@ mod occam;
 mod plc;
 mod portfolio;
 mod smv;
+mod rust;
 mod solvers;
 mod switches;
 mod theta;

@@ -5,7 +5,7 @@ use crate::arithmetic::{self as word, sign};
 use quod_sat::{Aig, Lit};
 use quod_term::{FloatSort, Rounding};
 
-/// `left` must be at least as wide as `right`.
+/// `left` must be at least as wide as `right`. Subnormals of one format need not be normalised.
 pub fn add(aig: &mut Aig, left: &Number, right: &Number, rounding: Rounding) -> Number {
     let width = left.significand.len();
     let key = |number: &Number| {

@@ -44,8 +44,9 @@ pub fn operation(aig: &mut Aig, op: FloatOp, from: Sort, arguments: &[&[Lit]]) -
     // Room for the sum of two exponents, each lowered by normalisation, and a difference of that.
     let longest = length.max(first.len() as u32).ilog2() + 1;
     let width = format.exponent().max(to.exponent()).max(longest) as usize + 3;
-    let unpack =
+    let plain =
         |aig: &mut Aig, position: usize| Number::unpack(aig, format, arguments[position], width);
+    let unpack = |aig: &mut Aig, position: usize| plain(aig, position).normalise(aig);
     let pair = |aig: &mut Aig| (unpack(aig, 0), unpack(aig, 1));
     let result = match op {
         FloatOp::ToBits => return first.to_vec(),
@@ -65,19 +66,14 @@ pub fn operation(aig: &mut Aig, op: FloatOp, from: Sort, arguments: &[&[Lit]]) -
         | FloatOp::IsNegative
         | FloatOp::IsPositive => return vec![classify(aig, op, format, first)],
         FloatOp::ToSigned(..) | FloatOp::ToUnsigned(..) => {
-            let (number, signed) = (unpack(aig, 0), matches!(op, FloatOp::ToSigned(..)));
+            let (number, signed) = (plain(aig, 0), matches!(op, FloatOp::ToSigned(..)));
             return to_integer(aig, &number, rounding, length as usize, signed);
         }
         FloatOp::RoundToIntegral(_) => {
-            let (number, precision) = (unpack(aig, 0), format.significand());
-            let size = number.whole_part(aig, rounding, precision as usize);
-            let rounded = Number::integer(number.negative, size, width).pack(aig, to, rounding);
-            let whole = number.reaches(aig, i64::from(precision) - 1);
-            let unchanged = aig.any(&[whole, number.nan, number.infinite]);
-            return word::choose(aig, unchanged, first, &rounded);
+            return number::round_to_integral(aig, format, rounding, first);
         }
         FloatOp::Add(_) | FloatOp::Subtract(_) => {
-            let (left, mut right) = pair(aig);
+            let (left, mut right) = (plain(aig, 0), plain(aig, 1));
             right.negative = right.negative ^ matches!(op, FloatOp::Subtract(_));
             arithmetic::add(aig, &left, &right, rounding)
         }

@@ -67,20 +67,19 @@ pub fn or_nan(aig: &mut Aig, format: FloatSort, nan: Lit, bits: &[Lit]) -> Vec<L
 }
 
 impl Number {
-    /// The float that `bits` encode, normalised, with an exponent of `width` bits.
+    /// The float that `bits` encode, with an exponent of `width` bits. A subnormal is not normalised.
     pub fn unpack(aig: &mut Aig, format: FloatSort, bits: &[Lit], width: usize) -> Self {
         let (fraction, field) = bits[..bits.len() - 1].split_at(format.significand() as usize - 1);
         let (special, hidden, payload) = (aig.all(field), aig.any(field), aig.any(fraction));
         let mut biased = pad(0, field, width - field.len());
         biased[0] = aig.or(biased[0], !hidden);
-        let number = Self {
+        Self {
             nan: aig.and(special, payload),
             infinite: aig.and(special, !payload),
             negative: sign(bits),
             exponent: add_constant(aig, &biased, -format.bias()),
             significand: [fraction, &[hidden]].concat(),
-        };
-        number.normalise(aig)
+        }
     }
 
     /// A whole number, with an exponent of `width` bits.
@@ -108,7 +107,7 @@ impl Number {
         !sign(&self.significand)
     }
 
-    /// The size of a normalised number below two to the `width`, rounded to an integer of one bit more.
+    /// The size of a number below two to the `width`, rounded to an integer of one bit more.
     pub fn whole_part(&self, aig: &mut Aig, rounding: Rounding, width: usize) -> Vec<Lit> {
         let top = constant(width as i64 - 1, self.exponent.len());
         let (distance, _) = word::subtract(aig, &top, &self.exponent);
@@ -125,8 +124,11 @@ impl Number {
     /// The encoding of the rounded number.
     pub fn pack(self, aig: &mut Aig, format: FloatSort, rounding: Rounding) -> Vec<Lit> {
         let (precision, field) = (format.significand() as usize, format.exponent() as usize);
+        // No integer is subnormal, and saying so spares a shifter.
+        let is_integer =
+            self.exponent == constant(self.significand.len() as i64 - 1, self.exponent.len());
         let number = self.normalise(aig);
-        let normal = number.reaches(aig, 1 - format.bias());
+        let normal = if is_integer { Lit::TRUE } else { number.reaches(aig, 1 - format.bias()) };
         let least = constant(1 - format.bias(), number.exponent.len());
         let (deficit, _) = word::subtract(aig, &least, &number.exponent);
         let deficit: Vec<Lit> = deficit.into_iter().map(|bit| aig.and(bit, !normal)).collect();
@@ -158,4 +160,63 @@ impl Number {
         bits.push(number.negative);
         or_nan(aig, format, number.nan, &bits)
     }
+}
+
+/// The float that `bits` encode, rounded to a whole number. That only clears some bits and perhaps
+/// adds one above them, which is far easier for a solver than to shift them out and back.
+pub fn round_to_integral(
+    aig: &mut Aig,
+    format: FloatSort,
+    rounding: Rounding,
+    bits: &[Lit],
+) -> Vec<Lit> {
+    let (size, negative, places) =
+        (&bits[..bits.len() - 1], sign(bits), format.significand() as usize - 1);
+    let field = pad(0, &size[places..], 10);
+    // Whether the exponent is below `bound`, for a finite number.
+    let special = aig.all(&size[places..]);
+    let below = |aig: &mut Aig, bound: i64| {
+        let less = word::less(aig, &field, &constant(format.bias() + bound, field.len()));
+        aig.and(less, !special)
+    };
+    let is_fraction: Vec<Lit> =
+        (0..size.len())
+            .map(|position| {
+                if position < places { below(aig, (places - position) as i64) } else { Lit::FALSE }
+            })
+            .collect();
+    let kept = word::bitwise(aig, size, &word::invert(&is_fraction), Aig::and);
+    let (mut unit, mut halves, mut rests) = (vec![Lit::FALSE], Vec::new(), Vec::new());
+    for position in 1..size.len() {
+        unit.push(aig.and(is_fraction[position - 1], !is_fraction[position]));
+        halves.push(aig.and(unit[position], size[position - 1]));
+        rests.push(aig.and(is_fraction[position], size[position - 1]));
+    }
+    // The unit of a number from 1 to 2 is the exponent's lowest bit, which is 1 as the hidden bit is.
+    let odd = word::bitwise(aig, size, &unit, Aig::and);
+    let (odd, dropped) = ([aig.any(&odd)], [aig.any(&rests), aig.any(&halves)]);
+    let away = |aig: &mut Aig, odd: [Lit; 1], dropped: [Lit; 2]| {
+        let rounded = round_bits(aig, rounding, negative, &odd, &dropped);
+        aig.xor(rounded[0], odd[0])
+    };
+    let rises = away(aig, odd, dropped);
+    let step: Vec<Lit> = unit.iter().map(|&bit| aig.and(bit, rises)).collect();
+    let large = word::add(aig, &kept, &step, Lit::FALSE).0;
+
+    let encoding = |number: quod_term::RBig| -> Vec<Lit> {
+        FloatValue::round(format, Rounding::NearestEven, &number)
+            .to_bits()
+            .bits()
+            .take(size.len())
+            .map(Lit::from)
+            .collect()
+    };
+    let (half, one) =
+        (encoding(quod_term::RBig::from_parts(1.into(), 2u8.into())), encoding(1.into()));
+    let (under_half, over_half, nonzero) =
+        (word::less(aig, size, &half), word::less(aig, &half, size), aig.any(size));
+    let rest = aig.ite(under_half, nonzero, over_half);
+    let (rises, is_small) = (away(aig, [Lit::FALSE], [rest, !under_half]), below(aig, 0));
+    let small: Vec<Lit> = one.into_iter().map(|bit| aig.and(bit, rises)).collect();
+    [word::choose(aig, is_small, &small, &large), vec![negative]].concat()
 }

@@ -13,6 +13,18 @@ const PANICS: [&str; 3] =
 const FAILURES: [&str; 6] =
     ["_fail", "_failed", "panic_", "capacity_overflow", "raw_vec::handle_error", "::do_panic"];
 
+/// The size of the elements, if `name` makes room for one more in a vector. For the types that the
+/// standard library itself pushes, that function has no body here.
+fn grown_element(name: &str) -> Option<u128> {
+    match name.strip_prefix("<alloc::raw_vec::RawVec<")?.strip_suffix(">>::grow_one")? {
+        "usize" | "isize" => Some(8),
+        "char" => Some(4),
+        "&str" | "&[u8]" => Some(16),
+        "alloc::string::String" | "alloc::vec::Vec<u8>" => Some(24),
+        number => Some(number.strip_prefix(['u', 'i', 'f'])?.parse::<u128>().ok()? / 8),
+    }
+}
+
 impl<'a> Lowering<'a> {
     pub(super) fn carrier(&mut self, position: usize, kind: Kind) -> Operand {
         *self.carriers.entry((position, kind)).or_insert_with(|| self.out.global(kind, None))
@@ -191,13 +203,14 @@ impl<'a> Lowering<'a> {
                 self.out.emit(Instruction::Release { address, region: Region::Heap })
             }
             ("__rust_realloc", &[address, old, _, new], [Kind::Pointer]) if is_pointer => {
-                let (fresh, kept) = (
-                    self.out.allocate(new, Region::Heap, false, None),
-                    self.out.extreme(false, old, new),
-                );
-                self.out.copy_block(fresh, address, kept, 1);
-                self.out.emit(Instruction::Release { address, region: Region::Heap });
-                return Ok(vec![fresh]);
+                return Ok(vec![self.reallocate(address, old, new)]);
+            }
+            (_, &[vector, ..], [])
+                if !is_defined
+                    && is_pointer
+                    && let Some(size) = grown_element(&name) =>
+            {
+                self.grow(vector, size)
             }
             ("memcmp" | "bcmp", &[_, other, size], _) if kinds[..2] == [Kind::Pointer; 2] => {
                 let difference = self.out.compare_blocks(first.expect("three"), other, size);
@@ -228,6 +241,36 @@ impl<'a> Lowering<'a> {
             }
         }
         Ok(results.iter().map(|&kind| self.out.constant(kind, 0)).collect())
+    }
+
+    fn reallocate(&mut self, address: Operand, old: Operand, new: Operand) -> Operand {
+        let (fresh, kept) =
+            (self.out.allocate(new, Region::Heap, false, None), self.out.extreme(false, old, new));
+        self.out.copy_block(fresh, address, kept, 1);
+        self.out.emit(Instruction::Release { address, region: Region::Heap });
+        fresh
+    }
+
+    /// Doubles the capacity of a vector, whose first words are that and its pointer.
+    fn grow(&mut self, vector: Operand, element: u128) {
+        let (field, least) = (
+            self.out.offset(vector, 8),
+            self.out.constant(Kind::SIZE, if element == 1 { 8 } else { 4 }),
+        );
+        let (old, held) =
+            (self.out.load(Kind::SIZE, vector, None), self.out.load(Kind::Pointer, field, None));
+        let (doubled, is_allocated, null) = (
+            self.out.with_constant(Operation::Multiply, old, 2),
+            self.out.convert(old, Kind::BOOL),
+            self.out.constant(Kind::Pointer, 0),
+        );
+        let (new, held) =
+            (self.out.extreme(true, doubled, least), self.out.select(is_allocated, held, null));
+        let [old_size, new_size] =
+            [old, new].map(|count| self.out.with_constant(Operation::Multiply, count, element));
+        let fresh = self.reallocate(held, old_size, new_size);
+        self.out.store(vector, new, None);
+        self.out.store(field, fresh, None);
     }
 
     fn cover(&mut self, holds: Operand) {

@@ -3,8 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
-mod charts;
 mod c;
+mod charts;
 mod circuits;
 mod convert;
 mod csp;

@@ -4,8 +4,8 @@
 mod common;
 
 mod cpp;
-mod java;
 mod gcc;
+mod java;
 mod solvers;
 mod spin;
 mod yosys;

@@ -55,6 +55,45 @@ fn float(token: &str) -> Option<RBig> {
     })
 }
 
+/// How tightly the operator that starts with `mark` binds.
+fn precedence(mark: &str) -> Option<u8> {
+    [("<>=!", 1), ("+-", 2), ("*/%", 3)]
+        .into_iter()
+        .find(|level| mark.len() == 1 && level.0.contains(mark))
+        .map(|level| level.1)
+}
+
+/// Whether the token at `left` is a constant whose operator has a constant on its right too.
+fn meets_constant(words: &[&str], left: usize, is_constant: impl Fn(&str) -> bool) -> bool {
+    let word = |position: usize| words.get(position).copied().unwrap_or("");
+    let skip = |start: usize, test: &dyn Fn(&str) -> bool| {
+        (start..).find(|&position| !test(word(position))).expect("an end")
+    };
+    let operator = skip(left + 1, &|token| token == ")");
+    let right = skip(operator, &|token| token == "(" || precedence(token).is_some());
+    let is_binding = word(operator) == "=" && word(operator + 1) != "=";
+    let Some(level) = precedence(word(operator))
+        .filter(|_| !is_binding && is_constant(word(left)) && is_constant(word(right)))
+    else {
+        return false;
+    };
+    // Another operator takes a side first if it binds more tightly, or shares parentheses with it.
+    let is_operand = |token: &str| {
+        token.ends_with(|last: char| last.is_alphanumeric() || ")]".contains(last))
+            && !["return", "if"].contains(&token)
+    };
+    let before = (1..=2).find(|&back| {
+        is_operand(word(left.wrapping_sub(back + 1)))
+            && (back == 1 || word(left.wrapping_sub(1)) == "-")
+    });
+    let earlier =
+        before.and_then(|back| precedence(word(left - back)).filter(|_| word(left - back) != "="));
+    let left_is_taken = earlier.is_some_and(|earlier| earlier >= level || operator > left + 1);
+    let right_is_taken = precedence(word(right + 1))
+        .is_some_and(|later| later > level || words[operator..right].contains(&"("));
+    !left_is_taken && !right_is_taken
+}
+
 impl Literals {
     pub fn of(text: &str) -> Self {
         let (tokens, mut literals) = (tokens(text), Self::default());
@@ -73,26 +112,16 @@ impl Literals {
         }
         // Names that stand for constants, and those whose definition folds some.
         let (mut constants, mut folding, mut before) = (Set::default(), Set::default(), None);
-        let plain: Vec<(&str, u32)> =
-            tokens.iter().copied().filter(|token| !matches!(token.0, "(" | ")")).collect();
+        let (plain, words): (_, Vec<&str>) =
+            (&tokens, tokens.iter().map(|token| token.0).collect());
         while before != Some((constants.len(), folding.len())) {
             before = Some((constants.len(), folding.len()));
             let is_constant = |constants: &Set<&str>, token: &str| {
                 constants.contains(token) || float(token).is_some()
             };
             let folds = |position: usize| {
-                let marks = plain[position + 1..]
-                    .iter()
-                    .take_while(|token| "+-*/%<>=!".contains(token.0))
-                    .count();
-                let is_binding = marks == 1 && plain[position + 1].0 == "=";
-                let is_operation = marks > 0
-                    && !is_binding
-                    && plain
-                        .get(position + 1 + marks)
-                        .is_some_and(|right| is_constant(&constants, right.0));
                 folding.contains(plain[position].0)
-                    || is_operation && is_constant(&constants, plain[position].0)
+                    || meets_constant(&words, position, |token| is_constant(&constants, token))
             };
             let folds: Vec<bool> = (0..plain.len()).map(folds).collect();
             for (position, window) in plain.windows(3).enumerate().filter(|(_, window)| {
@@ -136,5 +165,28 @@ impl Literals {
     /// The first of `lines` in which the compiler may have computed with constants.
     pub fn folded(&self, lines: RangeInclusive<u32>) -> Option<u32> {
         self.folded.iter().copied().find(|line| lines.contains(line))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn constants_are_folded_only_where_they_meet() {
+        for (text, folds) in [
+            ("x * (1.0 + 2.0)", true),
+            ("1.0 / 3.0 * x", true),
+            ("x + 2.0 * -3.0", true),
+            ("let y = -1.0 - 2.0;", true),
+            ("let big = 1e10; x * (big + 1.0)", true),
+            ("const THIRD: f32 = 1.0 / 3.0;\nx * THIRD", true),
+            ("x * 3.0 != 1.0", false),
+            ("x - 1.0 - 2.0", false),
+            ("(x + 3.0) * 2.0", false),
+            ("1.0 + 2.0 * x", false),
+            ("2.0 * (3.0 + x)", false),
+        ] {
+            let last = text.lines().count() as u32;
+            assert_eq!(super::Literals::of(text).folded(last..=last).is_some(), folds, "{text}");
+        }
     }
 }

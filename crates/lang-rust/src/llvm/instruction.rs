@@ -391,7 +391,12 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn binary(&mut self, operator: &str, left: Operand, mut right: Operand) -> Understood<Operand> {
+    pub(super) fn binary(
+        &mut self,
+        operator: &str,
+        left: Operand,
+        mut right: Operand,
+    ) -> Understood<Operand> {
         let kind = self.out.kind(left);
         let operation = match (operator, kind) {
             ("add" | "sub", Kind::BOOL) | ("xor", Kind::Int { .. }) => Operation::Xor,

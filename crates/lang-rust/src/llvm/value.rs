@@ -83,7 +83,7 @@ impl<'a> Lowering<'a> {
         line: &mut Line<'a>,
         of_type: &Type,
     ) -> Understood<Vec<Operand>> {
-        const WORDS: [&str; 9] = [
+        const WORDS: [&str; 11] = [
             "true",
             "false",
             "null",
@@ -93,6 +93,8 @@ impl<'a> Lowering<'a> {
             "getelementptr",
             "inttoptr",
             "ptrtoint",
+            "add",
+            "sub",
         ];
         line.skip_to(|token| {
             WORDS.contains(&token)
@@ -106,6 +108,16 @@ impl<'a> Lowering<'a> {
                 kinds.iter().map(|&kind| self.out.constant(kind, 0)).collect()
             }
             ("true", _) => vec![self.out.constant(Kind::BOOL, 1)],
+            ("add" | "sub", _) => {
+                while !matches!(line.take(), "(" | "") {}
+                let (left, (), right, ()) = (
+                    self.operand(line)?,
+                    line.expect(",")?,
+                    self.operand(line)?,
+                    line.expect(")")?,
+                );
+                vec![self.binary(token, left, right)?]
+            }
             ("getelementptr" | "inttoptr" | "ptrtoint", _) => {
                 while !matches!(line.take(), "(" | "") {}
                 let value = if token == "getelementptr" {

@@ -3,8 +3,8 @@
 //! `QUOD_FUZZ_SYSTEMS` sets how many systems each test tries.
 
 mod branching;
-mod csp;
 mod code;
+mod csp;
 mod explicit;
 mod generate;
 mod horn;

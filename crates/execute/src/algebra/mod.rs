@@ -106,15 +106,25 @@ impl<'a> Algebra<'a> {
                 *kind == OBJECT
                     || self.encoding == Encoding::Unbounded && kind.is_signed() && kind.bits() >= 32
             };
-            parts.extend(
-                self.declared
-                    .get(&term)
-                    .copied()
-                    .filter(|kind| !is_loose(kind))
-                    .map(|kind| self.in_range(term, kind)),
-            );
+            let Some(kind) = self.declared.get(&term).copied().filter(|kind| !is_loose(kind))
+            else {
+                continue;
+            };
+            for free in self.free_parts(term) {
+                parts.push(self.in_range(free, kind));
+            }
         }
         self.terms.and(parts)
+    }
+
+    /// A variable itself, or what a read would find in each array variable below it. What has been
+    /// written over those is in range only in the runs that wrote it.
+    fn free_parts(&mut self, term: Term) -> Vec<Term> {
+        let &[array, index] = self.terms.arguments(term) else { return vec![term] };
+        let is_other = |below: Term| self.terms.sort(below) != self.terms.sort(array);
+        let mut arrays = self.terms.subterms_until([array], is_other);
+        arrays.retain(|&below| self.terms.is_variable(below));
+        arrays.into_iter().map(|array| self.terms.apply(Op::Select, &[array, index])).collect()
     }
 
     /// The term for a value that is no pointer.

@@ -62,6 +62,11 @@ impl<'a> Lowering<'a> {
     /// The value of a scalar, or the address of anything else.
     pub(super) fn value(&mut self, expression: &'a Expression) -> Operand {
         let of_type = expression.of_type;
+        if let Some((_, value)) =
+            self.frame.early.take_if(|early| std::ptr::eq(early.0, expression))
+        {
+            return value;
+        }
         match &expression.form {
             Form::Number(bits) => self.out.constant(self.kind(of_type).expect("a scalar"), *bits),
             Form::Variable(_)
@@ -208,6 +213,9 @@ impl<'a> Lowering<'a> {
         if let Shape::Array(..) | Shape::Function(_) = self.unit.types.shape(of_type) {
             self.unmodelled("an assignment to an array");
         }
+        // A call on the right of `+=` comes before the target is read.
+        self.frame.early =
+            right_operand(value).filter(|_| *reads).map(|operand| (operand, self.value(operand)));
         self.at(target.at);
         let old = if *reads { self.read(location, of_type, remark) } else { self.nothing(of_type) };
         let old = if *gives_old && is_used { self.out.keep(old) } else { old };
@@ -272,4 +280,14 @@ impl<'a> Lowering<'a> {
 /// Whether `expression` is a truth value that has been widened.
 fn is_truth(expression: &Expression) -> bool {
     matches!(&expression.form, Form::Cast(inner) if inner.of_type == Type::BOOL || is_truth(inner))
+}
+
+/// The second operand of the operation that `expression` converts.
+fn right_operand(expression: &Expression) -> Option<&Expression> {
+    match &expression.form {
+        Form::Cast(inner) => right_operand(inner),
+        Form::Compute(_, operands) => operands.get(1),
+        Form::Advance(_, index, ..) => Some(index),
+        _ => None,
+    }
 }

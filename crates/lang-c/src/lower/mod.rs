@@ -8,7 +8,7 @@ mod storage;
 mod stream;
 
 use crate::lexer::Tokens;
-use crate::syntax::{Body, FunctionId, LabelId, ScopeId, Unit, VariableId};
+use crate::syntax::{Body, Expression, FunctionId, LabelId, ScopeId, Unit, VariableId};
 use crate::types::Type;
 use crate::{Program, Settings};
 use quod_base::{Map, OrderedMap};
@@ -35,6 +35,8 @@ struct Frame<'a> {
     rest: Option<Operand>,
     /// What the targets of the enclosing compound assignments held.
     current: Vec<Operand>,
+    /// An operand that has been evaluated ahead of its turn.
+    early: Option<(&'a Expression, Operand)>,
 }
 
 struct Lowering<'a> {

@@ -111,7 +111,12 @@ static long total(int count, ...) {
 static int old_style(a, b) char a; double b; { return a + b; }
 static void descend(int depth) { int local[2] = {depth}; if (local[0] == 3) longjmp(escape, 7); descend(depth + 1); }
 
+static int bumped(int *number) { return ++*number; }
+
 static void control(void) {
+  int shared = 1;
+  shared += bumped(&shared);
+  assert(shared == 4);
   assert(total(2, (struct mixed){0, 10}, 1.5f, (char)3, 4) == 18 && old_style(257, 2.0) == 3);
   int rounds = 2, steps = 0;
   switch (rounds) {

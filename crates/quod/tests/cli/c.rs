@@ -97,6 +97,17 @@ fn loops_and_recursion_are_proved() {
 }
 
 #[test]
+fn a_write_in_another_branch_excludes_no_run() {
+    let program = "unsigned a[999]; int main() { unsigned x = ANY, i = ANY, j = ANY, y = 0; if (i > 9 || j > 9) return 0;
+        if (x > 0) { a[i] = x - 1; y = a[j]; } if (y == 0 && x == 0 && i == j) reach_error(); }";
+    let found = result(
+        program,
+        &["--property", "unreach-call", "--engine", "ic3", "--transform", "integers"],
+    );
+    assert_eq!(found["verdict"], "violated");
+}
+
+#[test]
 fn a_run_that_takes_ages_to_repeat_has_a_recurrent_set() {
     let program =
         "int main() { unsigned long x = 1, y = 0; while (x != 0) { if (y > 5) x += 2; y++; } }";

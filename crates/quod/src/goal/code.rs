@@ -9,9 +9,10 @@ use quod_engine::{Pdr, Rank, Strengthen};
 use quod_execute::{Clauses, Encoding, Paths, RandomRuns, SteadyRuns, Unwind};
 use quod_model::{Chains, Context, Derivation, Engine, Horn, Outcome, Solution, Through};
 use quod_term::Terms;
+use std::collections::VecDeque;
 use std::time::Duration;
 
-/// The time for showing that one run never ends.
+/// The time for the first try at showing that one run never ends.
 const RECURRENCE_TURN: Duration = Duration::from_millis(400);
 
 impl Goal for Question {
@@ -186,15 +187,23 @@ impl Engine<Question> for Recurrence {
             transform: vec!["invariants".into()],
             ..Stage::default()
         };
-        while let Some((run, never_ends)) = runs.next(&whole)? {
-            context.budget = whole.within(RECURRENCE_TURN);
+        let mut unfinished = VecDeque::new();
+        loop {
+            let fresh = runs.next(&whole)?.map(|found| (found, RECURRENCE_TURN));
+            let Some(((run, never_ends), turn)) = fresh.or_else(|| unfinished.pop_front()) else {
+                break;
+            };
+            context.budget = whole.within(turn);
             let outcome = OnClauses(Encoding::Wrapping, stage.clone()).run(&never_ends, context);
             context.budget = whole.clone();
             match outcome {
                 Ok(Outcome::Holds(proof)) => {
                     return Ok(Outcome::Violated(Run { recurrence: Some(proof), ..run }));
                 }
-                Ok(_) | Err(Stopped::Timeout) => {}
+                Ok(_) => {}
+                Err(Stopped::Timeout) if whole.poll().is_ok() => {
+                    unfinished.push_back(((run, never_ends), turn * 2))
+                }
                 Err(stopped) => return Err(stopped),
             }
         }

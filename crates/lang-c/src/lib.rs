@@ -69,7 +69,7 @@ pub struct Program {
     /// Its meaning.
     pub code: Code,
     /// The functions that it declares or calls and that no file defines, if a verifier gives them
-    /// their meaning. Each comes with the name of the type that it returns.
+    /// their meaning or nothing does. Each comes with the name of the type that it returns.
     pub hooks: Vec<(String, &'static str)>,
 }
 

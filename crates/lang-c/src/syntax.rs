@@ -131,6 +131,10 @@ pub(crate) struct Function {
     pub body: Option<Body>,
     /// Whether the user's files declare or call it.
     pub is_mentioned: bool,
+    /// Whether the library does not know it.
+    pub is_foreign: bool,
+    /// Whether an expression names it.
+    pub is_used: bool,
     /// Whether it runs before `main`, or after it.
     pub is_constructor: bool,
     pub is_destructor: bool,

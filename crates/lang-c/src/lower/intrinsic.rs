@@ -26,8 +26,18 @@ impl Lowering<'_> {
                 || name.starts_with("__CPROVER_")
                 || matches!(name, "rand" | "random" | "getchar" | "assert")
         };
-        let open =
-            self.unit.functions.iter().filter(is_open).filter(|function| is_hook(&function.name));
+        // No checked run calls one of these, but the program does not link without them.
+        let is_missing = |function: &Function| {
+            let is_known = function.name.starts_with('_')
+                || matches!(function.name.as_str(), "scanf" | "fscanf" | "quick_exit");
+            function.is_foreign && function.is_used && !is_known
+        };
+        let open = self
+            .unit
+            .functions
+            .iter()
+            .filter(is_open)
+            .filter(|function| is_hook(&function.name) || is_missing(function));
         let result = |function: &Function| {
             self.unit
                 .types

@@ -108,6 +108,8 @@ impl<'a> Parser<'a> {
                     of_type,
                     body: None,
                     is_mentioned: false,
+                    is_foreign: !self.in_library,
+                    is_used: false,
                     is_constructor: false,
                     is_destructor: false,
                 };

@@ -277,6 +277,7 @@ impl<'a> Parser<'a> {
         match known {
             Some(Meaning::Variable(variable)) => Ok(self.use_variable(variable, at)),
             Some(Meaning::Function(function, of_type)) => {
+                self.unit.functions[function.0].is_used = true;
                 Ok(self.make(Form::Function(function), of_type, at))
             }
             Some(Meaning::Enumerator(bits, of_type)) => {

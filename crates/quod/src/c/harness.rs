@@ -78,7 +78,9 @@ pub(super) fn write(c: &C, question: &Question, run: &Run) -> Result<String, Str
             _ if name.ends_with("assert") => format!(
                 "\nvoid {name}(int holds) {{\n  if (!holds) fail(\"the assertion fails\");\n}}\n"
             ),
-            _ => format!("\nvoid {name}(void) {{\n  fail(\"{name} is called\");\n}}\n"),
+            _ => format!(
+                "\nvoid stub_{name}(void) __asm__(\"{name}\");\nvoid stub_{name}(void) {{\n  fail(\"{name} is called\");\n}}\n"
+            ),
         };
     }
     if c.settings.entry != "main" {

@@ -31,6 +31,7 @@ fn gcc_agrees_with_the_assertions_on_the_language() {
 #[test]
 fn a_harness_reproduces_the_fault() {
     let program = "long __VERIFIER_nondet_long(void); float __VERIFIER_nondet_float(void); void __VERIFIER_assume(int);
+        void elsewhere(void); void (*never_called)(void) = elsewhere;
         int differ(long a, long b) { return a - b == 12345 && b < -7; }
         int main(void) {
           float real = __VERIFIER_nondet_float();

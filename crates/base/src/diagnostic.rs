@@ -1,8 +1,11 @@
 //! Input files, and messages that point into them.
 
 use std::fmt;
+use std::io::Read;
 use std::path::Path;
 
+/// The most bytes of one input file.
+const LARGEST_FILE: u64 = 1 << 30;
 /// How many characters of a long line a message shows on each side of the caret.
 const EXCERPT: usize = 60;
 
@@ -47,16 +50,32 @@ impl Source {
         let mut bytes = bytes.into();
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
+        } else if let [order @ 0xff, 0xfe, rest @ ..] | [order @ 0xfe, 0xff, rest @ ..] = &bytes[..]
+        {
+            // UTF-16, as Windows programs save "Unicode".
+            let unit = if *order == 0xff { u16::from_le_bytes } else { u16::from_be_bytes };
+            let units: Vec<u16> = rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+            bytes = String::from_utf16_lossy(&units).into_bytes();
         }
         Self { name: name.into(), bytes }
     }
 
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
-        match std::fs::read(path) {
-            Ok(bytes) => Ok(Self::new(path.display().to_string(), bytes)),
-            Err(error) => Err(Diagnostic::about(path.display(), format!("cannot read: {error}"))),
-        }
+        let read = || {
+            let (file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+            // A pipe or a device has no length.
+            let length = file.metadata()?.len();
+            if length <= LARGEST_FILE {
+                bytes.reserve(length as usize);
+                file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+            }
+            match length.max(bytes.len() as u64) {
+                ..=LARGEST_FILE => Ok(Self::new(path.display().to_string(), bytes)),
+                _ => Err(std::io::Error::other("the file is larger than 1 GiB")),
+            }
+        };
+        read().map_err(|error| Diagnostic::about(path.display(), format!("cannot read: {error}")))
     }
 
     /// This input with every byte that is not UTF-8 replaced, so that [`Self::text`] is whole, and
@@ -125,6 +144,13 @@ mod tests {
     fn the_caret_counts_characters() {
         let source = Source::new("a.txt", "\u{feff}one\r\n\té x\r\n");
         assert_eq!(source.error(9, "no x").to_string(), "a.txt:2:4: error: no x\n   é x\n     ^");
+    }
+
+    #[test]
+    fn utf_16_with_a_mark_is_text() {
+        for bytes in [[0xff, 0xfe, 0xe9, 0, b'x', 0], [0xfe, 0xff, 0, 0xe9, 0, b'x']] {
+            assert_eq!(Source::new("a", bytes).text(), Ok("éx"));
+        }
     }
 
     #[test]

@@ -6,13 +6,25 @@ pub fn components<I: IntoIterator<Item = usize>>(
     count: usize,
     successors: impl Fn(usize) -> I,
 ) -> Vec<Vec<usize>> {
+    let mut found = Vec::new();
+    visit_components(count, successors, |members| found.push(members.to_vec()));
+    found.reverse();
+    found
+}
+
+/// Shows `visit` the [`components`] from the last to the first, without storing them (Tarjan).
+pub fn visit_components<I: IntoIterator<Item = usize>>(
+    count: usize,
+    mut successors: impl FnMut(usize) -> I,
+    mut visit: impl FnMut(&[usize]),
+) {
     const NEW: usize = usize::MAX - 1;
     const DONE: usize = usize::MAX;
     // For a node on `open`: the least position there that it is known to reach.
     let mut lowest = vec![NEW; count];
-    let (mut open, mut found) = (Vec::new(), Vec::new());
+    let (mut open, mut path) = (Vec::new(), Vec::new());
     for root in 0..count {
-        let (mut path, mut entering) = (Vec::new(), Some(root).filter(|&root| lowest[root] == NEW));
+        let mut entering = Some(root).filter(|&root| lowest[root] == NEW);
         loop {
             if let Some(node) = entering.take() {
                 lowest[node] = open.len();
@@ -27,9 +39,8 @@ pub fn components<I: IntoIterator<Item = usize>>(
                 None => {
                     path.pop();
                     if lowest[node] == position {
-                        let component = open.split_off(position);
-                        component.iter().for_each(|&member| lowest[member] = DONE);
-                        found.push(component);
+                        visit(&open[position..]);
+                        open.drain(position..).for_each(|member| lowest[member] = DONE);
                     } else if let Some(&(parent, ..)) = path.last() {
                         lowest[parent] = lowest[parent].min(lowest[node]);
                     }
@@ -37,8 +48,6 @@ pub fn components<I: IntoIterator<Item = usize>>(
             }
         }
     }
-    found.reverse();
-    found
 }
 
 #[cfg(test)]

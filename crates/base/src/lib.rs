@@ -9,7 +9,7 @@ mod xml;
 
 pub use budget::{Budget, Stopped};
 pub use diagnostic::{Diagnostic, Source};
-pub use graph::components;
+pub use graph::{components, visit_components};
 pub use precedence::{Grammar, Grouping};
 pub use rustc_hash::FxBuildHasher as Hasher;
 pub use tokens::{Lexicon, Span, Token, TokenKind, Tokens};

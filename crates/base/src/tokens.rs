@@ -79,7 +79,10 @@ impl Lexicon {
         } else {
             let fitting = self.symbols.iter().filter(|&symbol| rest.starts_with(symbol));
             let length = fitting.map(|symbol| symbol.len()).max();
-            (Some(TokenKind::Symbol), length.ok_or(format!("unexpected character {first:?}"))?)
+            (
+                Some(TokenKind::Symbol),
+                length.ok_or_else(|| format!("unexpected character {first:?}"))?,
+            )
         })
     }
 }

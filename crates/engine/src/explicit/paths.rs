@@ -1,7 +1,7 @@
 //! Questions about the whole graph: what stays within reach, and which cycles there are.
 
 use super::explore::{Edge, Graph};
-use quod_base::{Budget, Map, Set, Stopped};
+use quod_base::{Budget, Map, Set, Stopped, visit_components};
 use quod_model::{Route, StepKind};
 use std::collections::VecDeque;
 
@@ -126,52 +126,30 @@ impl Graph {
         Ok(())
     }
 
-    /// Tarjan's components of the `allowed` steps: for each state the number of its component, or
-    /// [`NONE`] if it is on no cycle.
+    /// For each state the number of its component under the `allowed` steps, or [`NONE`] if it is
+    /// on no cycle.
     fn cycles(
         &self,
         allowed: impl Fn(&Edge) -> bool,
         budget: &Budget,
     ) -> Result<Vec<u32>, Stopped> {
-        let count = self.store.len();
-        let (mut components, mut lowest) = (vec![NONE; count], vec![0u32; count]);
-        let (mut open, mut calls) = (Vec::new(), Vec::<(u32, u32, usize)>::new());
-        for root in self.states() {
-            let mut entering = Some(root).filter(|&root| lowest[root as usize] == 0);
-            loop {
-                if let Some(state) = entering.take() {
-                    if state % 1024 == 0 {
-                        budget.poll()?;
-                    }
-                    open.push(state);
-                    lowest[state as usize] = open.len() as u32;
-                    calls.push((state, open.len() as u32, 0));
-                }
-                let Some((state, depth, next)) = calls.last_mut() else { break };
-                let (state, edges) = (*state, self.edges(*state));
-                match edges.get(*next) {
-                    Some(edge) if !allowed(edge) => *next += 1,
-                    Some(edge) if lowest[edge.target as usize] == 0 => entering = Some(edge.target),
-                    Some(edge) => {
-                        lowest[state as usize] =
-                            lowest[state as usize].min(lowest[edge.target as usize]);
-                        *next += 1;
-                    }
-                    None => {
-                        if lowest[state as usize] == *depth {
-                            let is_cycle = open.len() > *depth as usize
-                                || edges.iter().any(|edge| edge.target == state && allowed(edge));
-                            for member in open.drain(*depth as usize - 1..) {
-                                lowest[member as usize] = NONE;
-                                components[member as usize] = if is_cycle { state } else { NONE };
-                            }
-                        }
-                        calls.pop();
-                    }
-                }
+        let (mut components, mut is_late) = (vec![NONE; self.store.len()], false);
+        let targets = |state: usize| {
+            self.edges(state as u32)
+                .iter()
+                .filter(|edge| allowed(edge))
+                .map(|edge| edge.target as usize)
+        };
+        let in_time = |state: usize| {
+            is_late = is_late || state.is_multiple_of(1024) && budget.poll().is_err();
+            targets(state).take(if is_late { 0 } else { usize::MAX })
+        };
+        visit_components(self.store.len(), in_time, |members| {
+            if members.len() > 1 || targets(members[0]).any(|target| target == members[0]) {
+                members.iter().for_each(|&member| components[member] = members[0] as u32);
             }
-        }
-        Ok(components)
+        });
+        budget.poll().map(|()| components)
     }
 
     /// A run to the nearest state from which no goal can be reached, and on to where it stays.

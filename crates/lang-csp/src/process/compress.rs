@@ -3,7 +3,7 @@
 
 use super::{Engine, Network, Process, Term};
 use crate::evaluate::{Evaluated, Halt, Value};
-use quod_base::{Budget, OrderedSet, Stopped};
+use quod_base::{Budget, OrderedSet, Stopped, visit_components};
 use quod_model::store::Store;
 use quod_model::{StepKind, Successors};
 
@@ -31,43 +31,19 @@ impl Machine {
         self.ends.push(self.edges.len());
     }
 
-    /// For each state, its strongly connected component under tau (Tarjan). Tau never leads to a
-    /// greater number.
+    /// For each state, its strongly connected component under tau. Tau never leads to a greater
+    /// number.
     fn components(&self) -> Vec<u32> {
-        const UNKNOWN: u32 = u32::MAX;
-        let count = self.ends.len();
-        let (mut component, mut low, mut found) = (vec![UNKNOWN; count], vec![UNKNOWN; count], 0);
-        let (mut open, mut path) = (Vec::new(), Vec::new());
-        for root in 0..count as u32 {
-            path.extend((low[root as usize] == UNKNOWN).then_some((root, 0, 0)));
-            while let Some((state, edge, depth)) = path.last_mut() {
-                let own = *state as usize;
-                if low[own] == UNKNOWN {
-                    (*depth, low[own]) = (open.len() as u32, open.len() as u32);
-                    open.push(*state);
-                }
-                match self.edges(*state).get(*edge) {
-                    Some(&(Value::TAU, next)) if low[next as usize] == UNKNOWN => {
-                        path.push((next, 0, 0))
-                    }
-                    Some(&(event, next)) => {
-                        if event == Value::TAU && component[next as usize] == UNKNOWN {
-                            low[own] = low[own].min(low[next as usize]);
-                        }
-                        *edge += 1;
-                    }
-                    None => {
-                        if low[own] == *depth {
-                            open.drain(*depth as usize..)
-                                .for_each(|member| component[member as usize] = found);
-                            found += 1;
-                        }
-                        path.pop();
-                    }
-                }
-            }
-        }
-        component
+        let (mut numbers, mut found) = (vec![0; self.ends.len()], 0);
+        let silently = |state: usize| {
+            let edges = self.edges(state as u32).iter();
+            edges.filter(|edge| edge.0 == Value::TAU).map(|edge| edge.1 as usize)
+        };
+        visit_components(self.ends.len(), silently, |members| {
+            members.iter().for_each(|&member| numbers[member] = found);
+            found += 1;
+        });
+        numbers
     }
 
     /// One state for each of `blocks`. A tau inside a block stays only if `keeps` says so of its ends.

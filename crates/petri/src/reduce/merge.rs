@@ -4,31 +4,15 @@
 use super::{Aim, Draft, Image};
 use quod_model::net::{Arcs, Tokens, Transition, merged};
 
-/// For each vertex, one that stands for its strongly connected component (Kosaraju).
+/// For each vertex, one that stands for its strongly connected component.
 fn components(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
-    let (mut forward, mut backward) = (vec![Vec::new(); count], vec![Vec::new(); count]);
-    for &(from, to) in edges {
-        forward[from].push(to);
-        backward[to].push(from);
-    }
-    let (mut finished, mut seen) = (Vec::new(), vec![false; count]);
-    let mut pending: Vec<(usize, bool)> = (0..count).map(|vertex| (vertex, false)).collect();
-    while let Some((vertex, leaving)) = pending.pop() {
-        if leaving {
-            finished.push(vertex);
-        } else if !std::mem::replace(&mut seen[vertex], true) {
-            pending.push((vertex, true));
-            pending.extend(forward[vertex].iter().map(|&next| (next, false)));
-        }
-    }
-    let mut leaders = vec![usize::MAX; count];
-    let mut pending: Vec<(usize, usize)> = finished.into_iter().map(|one| (one, one)).collect();
-    while let Some((vertex, leader)) = pending.pop() {
-        if leaders[vertex] == usize::MAX {
-            leaders[vertex] = leader;
-            pending.extend(backward[vertex].iter().map(|&earlier| (earlier, leader)));
-        }
-    }
+    let (mut successors, mut leaders) = (vec![Vec::new(); count], vec![0; count]);
+    edges.iter().for_each(|&(from, to)| successors[from].push(to));
+    quod_base::visit_components(
+        count,
+        |vertex| successors[vertex].iter().copied(),
+        |members| members.iter().for_each(|&member| leaders[member] = members[0]),
+    );
     leaders
 }
 

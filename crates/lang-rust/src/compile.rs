@@ -1,5 +1,6 @@
 //! Having the user's `rustc` or `cargo` make LLVM modules of a crate and all that it uses.
 
+use crate::literals::{Constants, Literals};
 use quod_base::Source;
 use serde_json::Value;
 use std::hash::BuildHasher;
@@ -102,14 +103,45 @@ fn read(path: &Path) -> Result<String, String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// The module for the crate whose root is `source`.
-pub(crate) fn file(source: &Source, exact: bool) -> Result<String, String> {
+/// What the compiler makes of a crate and all that it uses.
+pub(crate) struct Compiled {
+    /// LLVM's text.
+    pub module: String,
+    /// Only if exact constants were asked for.
+    pub constants: Option<Constants>,
+}
+
+/// What the compiler is to write. Exact constants need the MIR, and the list of the files that it read.
+fn outputs(exact: bool) -> &'static str {
+    if exact { "--emit=llvm-ir,mir,dep-info" } else { "--emit=llvm-ir" }
+}
+
+/// Reads what was written beside `modules`. Paths in that start from `folder` or one above it.
+fn constants(modules: &[PathBuf], folder: &Path) -> Result<Constants, String> {
+    let (mut literals, mut mir) = (Literals::default(), String::new());
+    for module in modules {
+        mir += &read(&module.with_extension("mir"))?;
+        let rules = read(&module.with_extension("d"))?;
+        let names = rules
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .filter_map(|line| line.strip_suffix(':'));
+        for name in names.map(|name| name.replace("\\ ", " ")) {
+            let path = folder.ancestors().map(|base| base.join(&name)).find(|path| path.exists());
+            literals.add(&read(&path.unwrap_or(name.into()))?);
+        }
+    }
+    Ok(Constants { literals, folded: crate::folding::functions(&mir) })
+}
+
+/// Compiles the crate whose root is `source`.
+pub(crate) fn file(source: &Source, exact: bool) -> Result<Compiled, String> {
     let scratch = tempfile::Builder::new()
         .prefix("quod-rust")
         .tempdir()
         .map_err(|error| error.to_string())?;
     let (mut command, mut root, output) =
-        (Command::new("rustc"), PathBuf::from(source.name()), scratch.path().join("module.ll"));
+        (Command::new("rustc"), PathBuf::from(source.name()), scratch.path().join("checked.ll"));
     if !root.is_file() {
         root = scratch.path().join("root.rs");
         std::fs::write(&root, source.bytes()).map_err(|error| error.to_string())?;
@@ -120,8 +152,12 @@ pub(crate) fn file(source: &Source, exact: bool) -> Result<String, String> {
         "--crate-name=checked",
         "--crate-type=lib",
     ]);
-    run(command.arg("--emit=llvm-ir").arg("-o").arg(&output).arg("--").arg(root))?;
-    read(&output)
+    run(command.arg(outputs(exact)).arg("--out-dir").arg(scratch.path()).arg("--").arg(root))?;
+    let module = read(&output)?;
+    Ok(Compiled {
+        module,
+        constants: exact.then(|| constants(&[output], Path::new("."))).transpose()?,
+    })
 }
 
 /// The module that was written for one of cargo's artifacts, unless that is for the host.
@@ -149,12 +185,12 @@ fn module_of(artifact: &Value, products: &Path) -> Option<PathBuf> {
 }
 
 /// One module for the package with this manifest and for all that it depends on.
-pub(crate) fn package(manifest: &Source, exact: bool) -> Result<String, String> {
+pub(crate) fn package(manifest: &Source, exact: bool) -> Result<Compiled, String> {
     let path = std::path::absolute(manifest.name()).map_err(|error| error.to_string())?;
     let folder = path.parent().expect("a file");
     let flags: Vec<String> = FLAGS
         .into_iter()
-        .chain([level(exact), "--emit=llvm-ir"])
+        .chain([level(exact), outputs(exact)])
         .map(String::from)
         .chain(stub_flags(folder)?)
         .collect();
@@ -178,7 +214,11 @@ pub(crate) fn package(manifest: &Source, exact: bool) -> Result<String, String> 
         .env("QUOD_PACKAGE", "1")
         .env_remove("CARGO_PRIMARY_PACKAGE");
     let (messages, products) = (run(&mut command)?, built.join(host.trim()).join("debug"));
-    let modules =
-        messages.lines().filter_map(|line| module_of(&serde_json::from_str(line).ok()?, &products));
-    Ok(crate::llvm::link(&modules.map(|path| read(&path)).collect::<Result<Vec<_>, _>>()?))
+    let modules: Vec<PathBuf> = messages
+        .lines()
+        .filter_map(|line| module_of(&serde_json::from_str(line).ok()?, &products))
+        .collect();
+    let module =
+        crate::llvm::link(&modules.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?);
+    Ok(Compiled { module, constants: exact.then(|| constants(&modules, folder)).transpose()? })
 }

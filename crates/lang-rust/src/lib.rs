@@ -2,6 +2,7 @@
 //! what it makes of them, LLVM's text, is lowered here.
 
 mod compile;
+mod folding;
 mod literals;
 mod llvm;
 mod playback;
@@ -54,9 +55,12 @@ pub fn read(
     let compile = |exact| match input {
         Input::File => compile::file(source, exact).map_err(refuse),
         Input::Package => compile::package(source, exact).map_err(refuse),
-        Input::Module => source.text().map(String::from),
+        Input::Module => {
+            source.text().map(|text| compile::Compiled { module: text.into(), constants: None })
+        }
     };
-    let (text, exact_text, exact_module) = (compile(false)?, OnceCell::new(), OnceCell::new());
+    let (text, exact_text, exact_module) =
+        (compile(false)?.module, OnceCell::new(), OnceCell::new());
     let index = |text| Module::index(text, source, input == Input::Module, home.into());
     let module = index(&text);
     let marks: Vec<(&str, u32, &str, &str)> = (module.functions.keys())
@@ -101,16 +105,16 @@ pub fn read(
         }
         let is_marked =
             |meaning: &str| marks.iter().any(|mark| mark.0 == meaning && mark.2 == path);
-        let own = match is_marked("reals") {
-            true => exact_text
-                .get_or_init(|| compile(true))
-                .as_ref()
-                .map(|text| exact_module.get_or_init(|| index(text)))
-                .map_err(Clone::clone)?,
-            false => &module,
+        let (own, reals) = if is_marked("reals") {
+            let exact = exact_text.get_or_init(|| compile(true)).as_ref().map_err(Clone::clone)?;
+            let why =
+                "exact reals need the Rust source, since LLVM's text has only rounded constants";
+            let constants = exact.constants.as_ref().ok_or_else(|| refuse(why.into()))?;
+            (exact_module.get_or_init(|| index(&exact.module)), Some(constants))
+        } else {
+            (&module, None)
         };
-        let lower =
-            |cover| llvm::lower(own, Target { entry: symbol, reals: is_marked("reals"), cover });
+        let lower = |cover| llvm::lower(own, Target { entry: symbol, reals, cover });
         let (code, covers) = lower(None);
         harnesses.extend(is_asked(&name).then(|| Harness {
             name: name.clone(),

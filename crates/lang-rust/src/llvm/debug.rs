@@ -3,7 +3,6 @@
 use super::module::Function;
 use super::text::{Line, Understood, bare};
 use super::{Lowering, Module};
-use crate::literals::Literals;
 use quod_base::Source;
 use quod_code::{Fault, Kind, Place};
 
@@ -94,45 +93,21 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    pub(super) fn literals(&mut self, file: u32) -> &Literals {
-        self.literals.entry(file).or_insert_with(|| {
-            Literals::of(self.out.code.files[file as usize].text().unwrap_or(""))
-        })
-    }
-
     /// With reals, ends the runs of a function in which the compiler has computed with floats.
     pub(super) fn refuse_folded(&mut self, function: &Function<'a>) {
-        let Some(scope) = Module::origin(function.header.0).filter(|_| self.target.reals) else {
-            return;
-        };
-        let (Some(file), Some(first)) =
-            (self.file(scope), self.module.field(scope, "line").and_then(|line| line.parse().ok()))
+        let (Some(scope), Some(constants)) = (Module::origin(function.header.0), self.target.reals)
         else {
             return;
         };
-        let places = function.body.iter().filter_map(|statement| {
-            Module::origin(statement.0).filter(|own| self.module.field(own, "inlinedAt").is_none())
-        });
-        let lines: Vec<u32> = places
-            .filter_map(|location| {
-                self.module
-                    .field(location, "line")
-                    .filter(|_| {
-                        self.module
-                            .field(self.module.field(location, "scope").unwrap_or(""), "file")
-                            == self.module.field(scope, "file")
-                    })?
-                    .parse()
-                    .ok()
-            })
-            .collect();
-        if let Some(line) =
-            self.literals(file).folded(first..=lines.into_iter().max().unwrap_or(first))
+        let name = self.module.field(scope, "name").and_then(|name| bare(name).split('<').next());
+        let line = self.module.field(scope, "line").and_then(|line| line.parse().ok());
+        if let Some(file) =
+            self.file(scope).filter(|_| constants.folded.contains(name.unwrap_or("")))
         {
-            self.out.place = Place { file, line, column: 1 };
+            self.out.place = Place { file, line: line.unwrap_or(1), column: 1 };
             self.out.abort(
                 Fault::Unmodelled,
-                "constants that the compiler folds in floats, so that their exact value is lost",
+                "a function with constants that the compiler folds in floats, so that their exact value is lost",
             );
         }
     }

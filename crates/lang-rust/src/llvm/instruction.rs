@@ -325,7 +325,7 @@ impl<'a> Lowering<'a> {
             matches!(of_type, Type::Float(_)),
             predicate.get(predicate.len().saturating_sub(2)..).unwrap_or(""),
         );
-        if self.target.reals && line.peek() == "0x7FF0000000000000" {
+        if self.target.reals.is_some() && line.peek() == "0x7FF0000000000000" {
             return Ok(self
                 .out
                 .constant(Kind::BOOL, matches!(relation, "lt" | "le" | "ne").into()));

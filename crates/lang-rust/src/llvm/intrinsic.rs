@@ -148,7 +148,7 @@ impl Lowering<'_> {
         arguments: &[Operand],
         results: &[Kind],
     ) -> Option<Operand> {
-        let (out, first, is_real) = (&mut self.out, arguments[0], self.target.reals);
+        let (out, first, is_real) = (&mut self.out, arguments[0], self.target.reals.is_some());
         Some(match (words[0], &arguments[1..], results) {
             ("fabs", [], _) => out.absolute(first),
             ("copysign", &[second], _) => out.copy_sign(first, second),

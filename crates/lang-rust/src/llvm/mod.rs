@@ -11,7 +11,7 @@ mod value;
 
 pub(crate) use module::{Module, link};
 
-use crate::literals::Literals;
+use crate::literals::Constants;
 use quod_base::{Map, OrderedMap};
 use quod_code::{Code, Ending, Fault, Instruction, Kind, Operand, Origin, Place, Region};
 use quod_lower::{Builder, Label};
@@ -20,8 +20,8 @@ use text::{Line, Type, Understood, bare};
 /// What to lower.
 pub(crate) struct Target<'a> {
     pub entry: &'a str,
-    /// Whether floats are exact reals.
-    pub reals: bool,
+    /// If this is given, floats are exact reals.
+    pub reals: Option<&'a Constants>,
     /// The `cover` that counts as the error.
     pub cover: Option<Place>,
 }
@@ -62,7 +62,6 @@ struct Lowering<'a> {
     carriers: Map<(usize, Kind), Operand>,
     /// By the metadata of a file: its number, if it is the user's.
     files: Map<&'a str, Option<u32>>,
-    literals: Map<u32, Literals>,
     covers: Vec<Place>,
 }
 
@@ -71,18 +70,8 @@ pub(crate) fn lower<'a>(module: &'a Module<'a>, target: Target<'a>) -> (Code, Ve
     let mut out = Builder::new(8);
     let (start, entered) = (out.declare("the start", true), out.declare("the start", true));
     out.code.files.push(module.source.clone());
-    let (
-        frame,
-        procedures,
-        symbols,
-        dispatchers,
-        owed,
-        initializers,
-        carriers,
-        files,
-        literals,
-        covers,
-    ) = Default::default();
+    let (frame, procedures, symbols, dispatchers, owed, initializers, carriers, files, covers) =
+        Default::default();
     let mut this = Lowering {
         module,
         target,
@@ -95,7 +84,6 @@ pub(crate) fn lower<'a>(module: &'a Module<'a>, target: Target<'a>) -> (Code, Ve
         initializers,
         carriers,
         files,
-        literals,
         covers,
     };
     this.out.place.line = 1;

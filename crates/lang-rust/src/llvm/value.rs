@@ -24,7 +24,7 @@ impl<'a> Lowering<'a> {
     fn kind(&self, scalar: &Type) -> Kind {
         match *scalar {
             Type::Int(bits) => Kind::unsigned(bits),
-            Type::Float(format) if self.target.reals => Kind::Real(format),
+            Type::Float(format) if self.target.reals.is_some() => Kind::Real(format),
             Type::Float(format) => Kind::Float(format),
             _ => Kind::Pointer,
         }
@@ -158,20 +158,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn float(&mut self, format: FloatSort, bits: u128) -> Understood<Operand> {
-        if !self.target.reals {
+        let Some(constants) = self.target.reals else {
             return Ok(self.out.constant(Kind::Float(format), bits));
-        }
-        let (rounded, files) =
-            (FloatValue::from_bits(format, &UBig::from(bits)), 0..self.out.code.files.len() as u32);
-        let mut found: Vec<_> =
-            files.filter_map(|file| self.literals(file).value(format, bits)).collect();
-        found.dedup();
-        // The standard library has its own zeros and ones.
-        let plain = rounded.to_rational().filter(|number| {
-            number.denominator().is_one()
-                && (-1..=1).any(|small| *number.numerator() == small.into())
-        });
-        let exact = if found.len() > 1 { None } else { found.pop().or(plain) };
+        };
+        let (rounded, exact) = (
+            FloatValue::from_bits(format, &UBig::from(bits)),
+            constants.literals.value(format, bits),
+        );
         let exact = exact.ok_or_else(|| {
             format!("the constant {rounded}, which is not the rounding of just one literal")
         })?;

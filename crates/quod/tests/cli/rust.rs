@@ -31,6 +31,13 @@ fn harnesses_get_their_verdicts() {
 }
 
 #[test]
+fn constants_that_the_compiler_has_rounded_are_no_reals() {
+    let other = "pub const SUM: f32 = 1e10 + 1.0;\npub const NEARLY_THREE: f32 = 3.00000001;";
+    let files = [("h.rs", include_str!("../rust/folding.rs")), ("other.rs", other)];
+    verdicts_are_as_named(&Scratch::with(&files), "h.rs", 16);
+}
+
+#[test]
 fn every_operation_computes_what_the_compiled_program_does() {
     let text = include_str!("../rust/operations.rs");
     let scratch = Scratch::with(&[(

@@ -1,13 +1,17 @@
 //! Input files, and messages that point into them.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 /// The most bytes of one input file.
 const LARGEST_FILE: u64 = 1 << 30;
 /// How many characters of a long line a message shows on each side of the caret.
 const EXCERPT: usize = 60;
+
+static PATHS_READ: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// A refusal of the user's input, with its place and cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,6 +66,7 @@ impl Source {
 
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        PATHS_READ.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
         let read = || {
             let (file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
             // A pipe or a device has no length.
@@ -76,6 +81,12 @@ impl Source {
             }
         };
         read().map_err(|error| Diagnostic::about(path.display(), format!("cannot read: {error}")))
+    }
+
+    /// Every path that this process has given to [`Self::read`], so that no output need replace an
+    /// input, even one that only another input names.
+    pub fn paths_read() -> BTreeSet<PathBuf> {
+        PATHS_READ.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// This input with every byte that is not UTF-8 replaced, so that [`Self::text`] is whole, and

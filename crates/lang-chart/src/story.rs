@@ -1,9 +1,10 @@
 //! A run of a lowered chart, told in the chart's own events, transitions and states.
 
-use crate::chart::{Chart, Constant, Field};
+use crate::chart::{Chart, Constant, Field, Kind, Trigger};
 use crate::lower::{Cause, Lowered, Value, integer_of};
-use quod_base::Map;
+use quod_base::{Map, Source};
 use quod_model::Trace;
+use quod_story::{Diagram, Edge, Layout, Node, Role, Shape, Story};
 use quod_term::{Term, Terms};
 
 /// The values of terms at one moment.
@@ -42,11 +43,46 @@ impl Chart {
             format!("{source} -> {}", targets.join(" "))
         }
     }
+
+    /// Gives `story` the diagram, in which state `n` is node `n - 1`, and gives the edges of each
+    /// transition.
+    fn draw(&self, story: &mut Story) -> Vec<Vec<usize>> {
+        let mut diagram = Diagram::default();
+        for (number, state) in self.states.iter().enumerate().skip(1) {
+            let shape = match state.kind {
+                Kind::Plain => Shape::State,
+                Kind::Parallel => Shape::Parallel,
+                Kind::Final => Shape::Final,
+                Kind::History { .. } => Shape::History,
+            };
+            // Names need not differ, and this scope is never shown.
+            let variable = (shape != Shape::History)
+                .then(|| story.variable(&number.to_string(), &state.name, quod_story::Kind::State));
+            let parent = state.parent.checked_sub(1);
+            diagram.nodes.push(Node { parent, variable, ..Node::new(state.name.clone(), shape) });
+        }
+        let edges = self.transitions.iter().map(|transition| {
+            let events = transition.triggers.iter().map(|trigger| match trigger {
+                Trigger::Prefix(start) if start.is_empty() => "*",
+                Trigger::Exactly(name) | Trigger::Prefix(name) => name,
+            });
+            let (label, first) = (events.collect::<Vec<_>>().join(" "), diagram.edges.len());
+            let own = transition.targets.is_empty().then_some(&transition.source);
+            diagram.edges.extend(transition.targets.iter().chain(own).filter_map(|target| {
+                let (from, to) = (transition.source.checked_sub(1)?, target.checked_sub(1)?);
+                Some(Edge { from, to, label: label.clone(), inhibits: false })
+            }));
+            Vec::from_iter(first..diagram.edges.len())
+        });
+        let edges = edges.collect();
+        story.diagram = Some(diagram);
+        edges
+    }
 }
 
 impl Lowered {
-    /// One line for each step of `trace`, which has been checked, and one for what it leads to.
-    pub fn story(&self, chart: &Chart, trace: &Trace, terms: &Terms) -> Vec<String> {
+    /// Tells `trace`, which has been checked. `source` is the chart's file.
+    pub fn story(&self, chart: &Chart, source: &Source, trace: &Trace, terms: &Terms) -> Story {
         let mut observed: Vec<Term> = self
             .store
             .data
@@ -71,44 +107,52 @@ impl Lowered {
                     .chain(outcome.wait),
             );
         }
-        let (mut lines, mut shown) =
-            (vec!["start".to_owned()], vec![String::new(); chart.variables.len() + 1]);
+        let mut story = Story::new(Layout::States);
+        let edges = chart.draw(&mut story);
+        let nodes = story.diagram.iter().flat_map(|diagram| &diagram.nodes);
+        let states: Vec<Option<usize>> = nodes.map(|node| node.variable).collect();
+        let data = chart.variables.iter().map(|variable| {
+            let kind =
+                if variable.is_input { quod_story::Kind::Input } else { quod_story::Kind::Data };
+            story.variable("", &variable.name, kind)
+        });
+        let data: Vec<usize> = data.collect();
+        story.home = Some(story.file(source));
+        story.add(Role::Detail, None, "start");
         let replayed = trace.replay(&self.system, terms, &observed, |moment| {
             let (number, moment) =
                 (moment.number, Moment(observed.iter().copied().zip(moment.values).collect()));
-            let active = (0..chart.states.len())
-                .filter(|&state| chart.is_atomic(state) && moment.holds(self.store.active[state]));
-            let active: Vec<&str> = active.map(|state| chart.states[state].name.as_str()).collect();
-            let data = chart.variables.iter().zip(&self.store.data).map(|(variable, value)| {
-                format!("{} = {}", variable.name, moment.show(value, !chart.is_unordered))
-            });
-            let now: Vec<String> =
-                [format!("in {}", active.join(", "))].into_iter().chain(data).collect();
-            let changes: Vec<&str> = now
-                .iter()
-                .zip(&shown)
-                .filter(|(now, before)| now != before)
-                .map(|(now, _)| now.as_str())
-                .collect();
-            lines.extend((!changes.is_empty()).then(|| format!("    {}", changes.join("; "))));
-            shown = now;
-            lines.extend((trace.loop_start == Some(number)).then(|| "the loop starts here".into()));
+            for (variable, &is_active) in states.iter().zip(&self.store.active[1..]) {
+                variable
+                    .iter()
+                    .for_each(|&own| story.set(own, moment.holds(is_active).to_string()));
+            }
+            for (&variable, value) in data.iter().zip(&self.store.data) {
+                story.set(variable, moment.show(value, !chart.is_unordered));
+            }
+            if trace.loop_start == Some(number) {
+                story.add(Role::Loop, None, "the loop starts here");
+            }
             if number + 1 < trace.steps.len() || trace.loop_start.is_some() {
-                lines.push(format!(
-                    "step {}: {}",
-                    number + 1,
-                    self.tell(chart, trace.steps[number].action, &moment)
-                ));
+                let action = trace.steps[number].action;
+                let taken = self.outcomes[action].taken.iter().enumerate();
+                let taken: Vec<usize> =
+                    taken.filter(|(_, taken)| moment.holds(**taken)).map(|(one, _)| one).collect();
+                let lines = taken.iter().map(|&one| chart.transitions[one].span.line);
+                let places = lines.map(|line| story.place(source, line)).collect();
+                let row = story.add(Role::Step, None, self.tell(chart, action, &taken, &moment));
+                row.places = places;
+                row.edges = taken.iter().flat_map(|&one| edges[one].clone()).collect();
             }
         });
         replayed.expect("the trace has been checked");
-        lines.extend(
-            trace.loop_start.map(|start| format!("then back to step {}, for ever", start + 1)),
-        );
-        lines
+        if let Some(start) = trace.loop_start {
+            story.heading(format!("then back to step {}, for ever", start + 1));
+        }
+        story
     }
 
-    fn tell(&self, chart: &Chart, action: usize, moment: &Moment<'_>) -> String {
+    fn tell(&self, chart: &Chart, action: usize, taken: &[usize], moment: &Moment<'_>) -> String {
         let outcome = &self.outcomes[action];
         let has_timers =
             self.store.external.first().is_some_and(|entry| moment.holds(entry.is_used));
@@ -146,9 +190,9 @@ impl Lowered {
             Cause::Due => format!("own event {}", event()),
             Cause::Environment => format!("the environment sends {}", event()),
         };
-        let taken = (0..chart.transitions.len()).filter(|&one| moment.holds(outcome.taken[one]));
         let taken: Vec<String> = taken
-            .map(|one| {
+            .iter()
+            .map(|&one| {
                 format!("{} (line {})", chart.describe(one), chart.transitions[one].span.line)
             })
             .collect();

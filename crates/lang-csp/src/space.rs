@@ -3,7 +3,7 @@
 use crate::evaluate::Value;
 use crate::process::{Engine, Network};
 use quod_base::Stopped;
-use quod_model::{Event, Move, Path, StateSpace, StepKind, Successors};
+use quod_model::{Cast, Event, Move, Path, StateSpace, StepKind, Successors};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -37,6 +37,15 @@ impl StateSpace for Space {
 
     fn satisfies(&mut self, _: &[u32], _: usize) -> Result<bool, Stopped> {
         Err(Stopped::Declined("the states of a CSP process have no conditions".into()))
+    }
+
+    fn cast(&mut self, path: &Path) -> Cast {
+        let components = self.network.components(&self.engine.borrow(), &path.states[0]);
+        let parts = |&step| self.network.parts(step).iter().map(|part| part.0 as usize).collect();
+        Cast {
+            names: components.into_iter().map(|(name, _)| name).collect(),
+            parts: path.moves[1..].iter().map(parts).collect(),
+        }
     }
 
     fn shares(&mut self, path: &Path) -> Vec<String> {

@@ -330,26 +330,24 @@ impl Program {
         }
     }
 
-    /// The file, the line and the text of a place, which is a method's number and then 16 bits for
-    /// that of an instruction.
-    pub(crate) fn line(&self, place: u32) -> (&str, usize, &str) {
+    /// The file and the line of a place, which is a method's number and then 16 bits for that of an
+    /// instruction.
+    pub(crate) fn line(&self, place: u32) -> (&str, usize) {
         let method = &self.methods[place as usize >> 16];
         let class = &self.classes[method.class as usize];
         let file = class.source.as_deref().unwrap_or(&class.name);
-        let line = method.lines.get(place as usize & 0xffff).map_or(0, |&line| line as usize);
-        let text = self.sources.get(file).and_then(|text| text.lines().nth(line.checked_sub(1)?));
-        (file, line, text.unwrap_or_default())
+        (file, method.lines.get(place as usize & 0xffff).map_or(0, |&line| line as usize))
     }
 
     /// `line 3`, with the file's name unless it is the first that was given.
     pub(crate) fn describe(&self, place: u32) -> String {
         match self.line(place) {
-            (file, line, _)
+            (file, line)
                 if self.given_sources > 0 && self.sources.get_index_of(file) == Some(0) =>
             {
                 format!("line {line}")
             }
-            (file, line, _) => format!("{file}:{line}"),
+            (file, line) => format!("{file}:{line}"),
         }
     }
 }

@@ -3,12 +3,27 @@
 use crate::code::{FAILURE, Program, Slot};
 use crate::run::{OBJECT, Pending, View, decimal};
 use crate::{Setting, Space, Watch};
-use quod_base::{Budget, Stopped};
-use quod_model::{Route, Story};
+use quod_base::{Budget, Map, Source, Stopped};
+use quod_model::Route;
+use quod_story::{Exchange, Kind, Role, Row, Story};
 
 struct Teller<'a> {
     program: &'a Program,
     story: Story,
+    /// The row of the last write to each variable, until another thread has read that.
+    writes: Map<usize, usize>,
+}
+
+/// A read or a write of a field or an element.
+struct Access {
+    /// The field with its class, or the element with its array.
+    what: String,
+    /// The object, unless the field is static, and the name in it.
+    variable: (String, String),
+    /// Whether `variable` stands for one place only.
+    is_certain: bool,
+    value: String,
+    writes: bool,
 }
 
 /// Replays `route`, and tells it.
@@ -17,7 +32,12 @@ pub fn tell(setting: &Setting, route: &Route, budget: &Budget) -> Result<Story, 
     let path = route
         .replay(&mut space)?
         .ok_or_else(|| Stopped::Failed("a run cannot be replayed".into()))?;
-    let mut teller = Teller { program: &setting.program, story: Story::default() };
+    let mut teller =
+        Teller { program: &setting.program, story: Story::default(), writes: Map::default() };
+    for (name, text) in &setting.program.sources {
+        teller.story.file(&Source::new(name, text.as_str()));
+    }
+    teller.story.home = (setting.program.given_sources > 0).then_some(0);
     for (words, step) in path.states.iter().zip(&path.moves[1..]) {
         let (state, thread) = (space.decode(words), step.actors[0] as usize);
         let (view, pending) = (space.view(&state), space.view(&state).pending_of(thread));
@@ -27,7 +47,8 @@ pub fn tell(setting: &Setting, route: &Route, budget: &Budget) -> Result<Story, 
             String::new()
         };
         if pending != Pending::Local {
-            teller.row(view, true, thread, doing(view, thread, pending) + &choice);
+            teller.row(view, Role::Step, thread, doing(view, thread, pending) + &choice);
+            access(view, thread, pending).into_iter().for_each(|access| teller.note(access));
         }
     }
     let state = space.decode(path.states.last().expect("a run has a state"));
@@ -56,29 +77,42 @@ pub fn tell(setting: &Setting, route: &Route, budget: &Budget) -> Result<Story, 
 }
 
 impl Teller<'_> {
-    fn add(&mut self, starts_step: bool, place: Option<u32>, remark: String) {
-        match place {
-            Some(place) => self.story.add(
-                starts_step,
-                self.program.describe(place),
-                self.program.line(place).2,
-                remark,
-            ),
-            None => self.story.add(starts_step, "library".into(), "", remark),
+    fn add(&mut self, role: Role, place: Option<u32>, remark: String) -> &mut Row {
+        let place = place.map(|place| self.program.line(place));
+        let place = place.map(|(file, line)| self.story.place(&Source::new(file, ""), line));
+        self.story.add(role, place, remark)
+    }
+
+    /// Notes what the last row reads or writes. A value that passes between threads is a message.
+    fn note(&mut self, Access { variable: (scope, name), is_certain, value, writes, .. }: Access) {
+        let (variable, last) =
+            (self.story.variable(&scope, &name, Kind::Data), self.story.rows.len() - 1);
+        let rows = &mut self.story.rows;
+        match self.writes.get(&variable) {
+            _ if writes && is_certain => _ = self.writes.insert(variable, last),
+            Some(&id) if rows[id].actor != rows[last].actor => {
+                rows[id].exchange = Some(Exchange::Send { id, label: format!("{name} = {value}") });
+                rows[last].exchange = Some(Exchange::Receive { id });
+                self.writes.remove(&variable);
+            }
+            _ => {}
         }
+        self.story.set(variable, value);
     }
 
     fn blame(&mut self, place: Option<u32>) {
         self.story.line = self.story.line.or(place.map(|place| self.program.line(place).1));
     }
 
-    fn row(&mut self, view: View<'_>, starts_step: bool, thread: usize, what: String) {
+    fn row(&mut self, view: View<'_>, role: Role, thread: usize, what: String) {
         let stack = view.state.threads[thread].slots();
-        self.add(starts_step, view.place(stack).0, format!("{} {what}", name(view, stack[OBJECT])));
+        let name = name(view, stack[OBJECT]);
+        let actor = self.story.actor(&name);
+        self.add(role, view.place(stack).0, format!("{name} {what}")).actor = Some(actor);
     }
 
     fn last_row(&mut self, view: View<'_>, thread: usize) {
-        self.row(view, false, thread, doing(view, thread, view.pending_of(thread)));
+        self.row(view, Role::Fault, thread, doing(view, thread, view.pending_of(thread)));
         self.blame(view.place(view.state.threads[thread].slots()).0);
     }
 
@@ -92,7 +126,7 @@ impl Teller<'_> {
             class if class == "AssertionError" => "the assertion fails".into(),
             class => format!("nothing catches this {class}"),
         };
-        self.add(false, place, what + &message.unwrap_or_default());
+        self.add(Role::Fault, place, what + &message.unwrap_or_default());
         self.blame(place);
     }
 }
@@ -141,6 +175,41 @@ fn value(view: View<'_>, of: &str, slots: &[Slot]) -> String {
     }
 }
 
+fn access(view: View<'_>, thread: usize, pending: Pending) -> Option<Access> {
+    let Pending::Access { object: holder, slot, field, writes, .. } = pending else { return None };
+    let (program, stack) = (view.program, view.state.threads[thread].slots());
+    let (what, name, of, slot) = match field.map(|own| &program.fields[own as usize]) {
+        Some(field) => {
+            let class = program.classes[field.class as usize].simple_name();
+            let what = format!("{class}.{}", field.name);
+            let name = if holder == 0 { &what } else { &field.name }.clone();
+            (what, name, &field.descriptor, slot)
+        }
+        None => {
+            let (of, _) = view.class(holder).element.as_ref().expect("an array");
+            let what = format!("element {slot} of {}", object(view, holder));
+            (what, format!("[{slot}]"), of, 1 + slot * view.element_width(holder))
+        }
+    };
+    let stored = if holder == 0 { view.state.globals.slots() } else { view.object(holder) };
+    let slots = if writes {
+        &stack[stack.len() - usize::from(crate::classfile::width(of))..]
+    } else {
+        &stored[slot..]
+    };
+    // Objects have no lasting numbers, so only a static field tells them apart.
+    let scope = if holder == 0 { String::new() } else { object(view, holder) };
+    let is_certain = !scope.contains(' ');
+    let scope = if is_certain { scope } else { format!("{scope}, as last used") };
+    Some(Access {
+        what,
+        variable: (scope, name),
+        is_certain,
+        value: value(view, of, slots),
+        writes,
+    })
+}
+
 fn doing(view: View<'_>, thread: usize, pending: Pending) -> String {
     let (program, stack) = (view.program, view.state.threads[thread].slots());
     let called = view
@@ -149,38 +218,11 @@ fn doing(view: View<'_>, thread: usize, pending: Pending) -> String {
         .map(|own| format!("{}.{}", program.classes[own.class as usize].simple_name(), own.name));
     let other = |thread: usize| name(view, view.state.threads[thread].slots()[OBJECT]);
     match (pending, called) {
-        (Pending::Access { object: holder, slot, field, writes, .. }, called) => {
-            let (what, of, slot) = match field.map(|own| &program.fields[own as usize]) {
-                Some(field) => (
-                    format!(
-                        "{}.{}",
-                        program.classes[field.class as usize].simple_name(),
-                        field.name
-                    ),
-                    &field.descriptor,
-                    slot,
-                ),
-                None => {
-                    let (of, _) = view.class(holder).element.as_ref().expect("an array");
-                    (
-                        format!("element {slot} of {}", object(view, holder)),
-                        of,
-                        1 + slot * view.element_width(holder),
-                    )
-                }
-            };
-            let stored = if holder == 0 { view.state.globals.slots() } else { view.object(holder) };
-            let slots = if writes {
-                &stack[stack.len() - usize::from(crate::classfile::width(of))..]
-            } else {
-                &stored[slot..]
-            };
+        (_, called)
+            if let Some(Access { what, value, writes, .. }) = access(view, thread, pending) =>
+        {
             let inside = called.map(|called| format!(", in {called}")).unwrap_or_default();
-            format!(
-                "{} {what} = {}{inside}",
-                if writes { "writes" } else { "reads" },
-                value(view, of, slots)
-            )
+            format!("{} {what} = {value}{inside}", if writes { "writes" } else { "reads" })
         }
         (Pending::Lock(lock), None) => format!("locks {}", object(view, lock)),
         (Pending::Lock(lock), Some(called)) if called == "Object.wait" => {

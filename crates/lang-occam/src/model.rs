@@ -5,7 +5,8 @@ use crate::read::Files;
 use crate::run::{Purpose, Setting};
 use crate::{Precision, Space, story};
 use quod_base::{Budget, Stopped};
-use quod_model::{Event, Link, Question, Route, Story};
+use quod_model::{Event, Link, Question, Route};
+use quod_story::Story;
 use std::sync::{Arc, OnceLock};
 
 /// The code of a program, with the annotations that one property needs.

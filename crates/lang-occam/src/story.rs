@@ -3,7 +3,8 @@
 use crate::code::{Address, Code, Op, UNKNOWN};
 use crate::run::{Guard, Setting, Space, Status};
 use quod_base::{Budget, Map, Stopped};
-use quod_model::{Move, Path, Question, Route, Row, StateSpace, StepKind, Story, Successors};
+use quod_model::{Move, Path, Question, Route, StateSpace, StepKind, Successors};
+use quod_story::{Exchange, Kind, Role, Row, Story};
 use std::sync::Arc;
 
 const SHOWN_VARIABLES: usize = 12;
@@ -13,6 +14,8 @@ struct Teller<'a> {
     space: Space,
     names: Vec<String>,
     story: Story,
+    /// The variables of the story that each process has in scope.
+    in_scope: Map<u32, Vec<usize>>,
 }
 
 /// Replays `route` with all data, and tells it.
@@ -28,14 +31,18 @@ pub(crate) fn tell(
         Stopped::Failed("a run cannot be replayed with all its data; this is a bug in quod".into())
     };
     let path = route.replay(&mut space)?.ok_or_else(lost)?;
-    let mut teller =
-        Teller { code: &setting.code, space, names: names(&setting.code), story: Story::default() };
+    let (names, mut story) = (names(&setting.code), Story::default());
+    story.home = Some(story.file(setting.files.source(0)));
+    let mut teller = Teller { code: &setting.code, space, names, story, in_scope: Map::default() };
     let is_about_loss = matches!(question, Question::LosesEnd | Question::Loses(_));
     let decisive = route.turning_point.filter(|_| is_about_loss).unwrap_or(usize::MAX);
     for position in 0..path.states.len() {
         if position > 0 {
             let (state, step) = (&path.states[position - 1], path.moves[position]);
             let guess = teller.step(state, step, &path.states[position])?;
+            step.actors
+                .into_iter()
+                .try_for_each(|own| teller.watch(own, &path.states[position]))?;
             if position <= decisive && (route.is_doubtful || teller.story.doubt.is_none()) {
                 teller.story.doubt = guess
                     .map(|guess| setting.files.place(teller.code.at(guess)))
@@ -53,7 +60,7 @@ pub(crate) fn tell(
             });
         }
         if path.loop_start == Some(position) {
-            teller.story.heading("then this repeats for ever:");
+            teller.story.add(Role::Loop, None, "then this repeats for ever:");
         }
     }
     let is_stuck =
@@ -98,11 +105,35 @@ fn listed(mut items: Vec<String>, last_word: &str) -> String {
 }
 
 impl Teller<'_> {
-    fn row(&mut self, starts_step: bool, address: Address, remark: String) {
+    /// Tells that `process` does `what`.
+    fn row(&mut self, role: Role, process: u32, address: Address, what: &str) -> &mut Row {
         let (files, at) = (&self.space.setting.files, self.code.at(address));
-        let text = files.line_from(at);
-        let source = text.split_once(" --").map_or(text, |(code, _)| code);
-        self.story.add(starts_step, files.place(at), source, remark);
+        let (text, name) = (files.line_from(at), &self.names[process as usize]);
+        let place = self.story.place(files.source(at.file), at.line as usize);
+        let actor = self.story.actor(name);
+        let row = self.story.add(role, Some(place), format!("{name} {what}"));
+        row.excerpt = Some(text.split_once(" --").map_or(text, |(code, _)| code).into());
+        row.actor = Some(actor);
+        row
+    }
+
+    /// Notes the variables that `process` has in `state`.
+    fn watch(&mut self, process: u32, state: &[u32]) -> Result<(), Stopped> {
+        let Some(&local) = state.get(process as usize) else { return Ok(()) };
+        if matches!(self.space.status(process, local)?, Status::Idle | Status::Ended) {
+            return Ok(());
+        }
+        let mut now = Vec::new();
+        for (name, value) in variables(&self.space, process, local) {
+            now.push(self.story.variable(&self.names[process as usize], name, Kind::Data));
+            self.story.set(now[now.len() - 1], value);
+        }
+        for gone in self.in_scope.insert(process, now.clone()).unwrap_or_default() {
+            if !now.contains(&gone) {
+                self.story.set(gone, None);
+            }
+        }
+        Ok(())
     }
 
     fn blame(&mut self, address: Address) {
@@ -155,54 +186,51 @@ impl Teller<'_> {
         let values = if values == crate::types::ANYTHING { "some value".into() } else { values };
         match self.space.status(process, local)? {
             Status::Guessing(_, address) => {
-                self.row(
-                    true,
-                    address,
-                    format!("{name} goes one of the ways that unknown data allows"),
-                );
+                let what = "goes one of the ways that unknown data allows";
+                self.row(Role::Step, process, address, what);
                 return Ok(Some(address));
             }
-            Status::Sending { .. } if step.kind == StepKind::Visible => self.row(
-                true,
-                address,
-                format!("{name} sends {values} on {} to the environment", self.channel(channel)),
-            ),
+            Status::Sending { .. } if step.kind == StepKind::Visible => {
+                let channel = self.channel(channel);
+                let what = format!("sends {values} on {channel} to the environment");
+                self.row(Role::Step, process, address, &what).exchange =
+                    Some(Exchange::Output { label: format!("{channel} ! {values}") });
+            }
             Status::Sending { .. } => {
-                self.row(
-                    true,
-                    address,
-                    format!("{name} sends {values} on {}", self.channel(channel)),
-                );
-                let ((address, _, passed), name) =
-                    (self.choice(partner, state, step)?, &self.names[partner as usize]);
+                let (id, channel) = (self.story.rows.len(), self.channel(channel));
+                self.row(Role::Step, process, address, &format!("sends {values} on {channel}"))
+                    .exchange = Some(Exchange::Send { id, label: format!("{channel} ! {values}") });
+                let (address, _, passed) = self.choice(partner, state, step)?;
                 let alt = if passed.is_empty() {
                     passed
                 } else {
-                    format!(": its ALT takes {}{passed}", self.channel(channel))
+                    format!(": its ALT takes {channel}{passed}")
                 };
-                self.row(false, address, format!("{name} receives it{alt}"));
+                self.row(Role::Detail, partner, address, &format!("receives it{alt}")).exchange =
+                    Some(Exchange::Receive { id });
             }
             Status::Waiting(_) => {
                 let (address, guard, passed) = self.choice(process, state, step)?;
-                self.row(
-                    true,
-                    address,
-                    match guard {
-                        Guard::Channel(_) => format!(
-                            "{name} receives {values} from the environment on {}{passed}",
-                            self.channel(channel)
-                        ),
-                        Guard::Skip => format!("{name} takes this guard{passed}"),
-                        Guard::Delay => format!("{name} times out{passed}"),
-                    },
-                );
+                let (what, exchange) = match guard {
+                    Guard::Channel(_) => {
+                        let channel = self.channel(channel);
+                        (
+                            format!("receives {values} from the environment on {channel}{passed}"),
+                            Some(Exchange::Input { label: format!("{channel} ? {values}") }),
+                        )
+                    }
+                    Guard::Skip => (format!("takes this guard{passed}"), None),
+                    Guard::Delay => (format!("times out{passed}"), None),
+                };
+                self.row(Role::Step, process, address, &what).exchange = exchange;
             }
             Status::Running
                 if self.space.setting.flow.is_observed_write(self.code, address)
                     && matches!(self.code.op(address), Op::Assign(_)) =>
             {
                 let values = self.observed(next);
-                self.row(true, address, format!("in {name}; now {values}"));
+                self.row(Role::Step, process, address, "").remark =
+                    format!("in {name}; now {values}");
             }
             Status::Running => {
                 let after = self.space.address(process, next[process as usize]);
@@ -212,7 +240,7 @@ impl Teller<'_> {
                     .iter()
                     .find(|(_, range)| range.start == after && after == address + 1);
                 if let Some((label, _)) = entered {
-                    self.row(true, after, format!("{name} reaches @{label}"));
+                    self.row(Role::Step, process, after, &format!("reaches @{label}"));
                 }
             }
             _ => {}
@@ -248,23 +276,22 @@ impl Teller<'_> {
             && !matches!(question, Question::Reaches(_) | Question::ReachesForGood(_))
             || !cycle.is_empty();
         if cycle.iter().all(|step| step.actors == cycle[0].actors)
-            && self.story.rows.last().is_some_and(|row| row.place.is_empty())
+            && self.story.rows.last().is_some_and(|row| row.places.is_empty())
             && let Some(step) = cycle.first()
         {
             let process = step.actors[0];
-            self.row(
-                true,
-                self.space.address(process, state[process as usize]),
-                format!("{} computes", self.names[process as usize]),
-            );
+            let address = self.space.address(process, state[process as usize]);
+            self.row(Role::Step, process, address, "computes");
         }
         let start = self.story.rows.len();
         for (process, status) in statuses.iter().enumerate() {
             if let Status::Failed(fault, address) = *status {
-                let (name, values) =
-                    (&self.names[process], variables(&self.space, process as u32, state[process]));
+                let values = variables(&self.space, process as u32, state[process]);
+                let values = &values[values.len().saturating_sub(SHOWN_VARIABLES)..];
+                let values = values.iter().map(|(name, value)| format!("{name} = {value}"));
+                let values = values.collect::<Vec<_>>().join(", ");
                 let values = if values.is_empty() { values } else { format!(" ({values})") };
-                self.row(false, address, format!("{name} stops: {fault}{values}"));
+                self.row(Role::Fault, process as u32, address, &format!("stops: {fault}{values}"));
                 self.blame(address);
             }
         }
@@ -273,7 +300,7 @@ impl Teller<'_> {
             if let Some((address, wait)) =
                 self.wait(process, state[process], status, &statuses).filter(|_| !moves)
             {
-                self.row(false, address, format!("{} {wait}", self.names[process]));
+                self.row(Role::Fault, process as u32, address, &wait);
                 if is_stuck || matches!(question, Question::Starves { .. }) {
                     self.blame(address);
                 }
@@ -281,13 +308,16 @@ impl Teller<'_> {
         }
         if self.story.rows.len() > start && is_lasting {
             let remark = if is_stuck { "now no process can move:" } else { "meanwhile:" };
-            self.story.rows.insert(start, Row { remark: remark.into(), ..Row::default() });
+            self.story.rows.insert(
+                start,
+                Row { role: Role::Heading, remark: remark.into(), ..Row::default() },
+            );
         } else if self.space.has_ended(state) && is_lasting {
             self.story.heading("the program has ended");
         }
         let observed = self.observed(state);
         if !observed.is_empty() {
-            self.story.heading(&format!("now {observed}"));
+            self.story.heading(format!("now {observed}"));
         }
         let blamed = turning_point.min(path.states.len() - 1).max(1);
         if let Some(step) = path.moves.get(blamed) {
@@ -370,7 +400,7 @@ impl Teller<'_> {
 }
 
 /// The variables of a process that have values, the innermost last.
-pub(crate) fn variables(space: &Space, process: u32, local: u32) -> String {
+fn variables(space: &Space, process: u32, local: u32) -> Vec<(&str, String)> {
     let (address, memory) = (space.address(process, local), space.memory(process, local));
     let mut shown = Vec::new();
     for variable in space.setting.code.variables.iter().filter(|own| own.scope.contains(&address)) {
@@ -378,8 +408,8 @@ pub(crate) fn variables(space: &Space, process: u32, local: u32) -> String {
         if let Some((name, of)) =
             variable.declared.as_ref().filter(|_| cells.iter().any(|&cell| cell < UNKNOWN))
         {
-            shown.push(format!("{name} = {}", of.show(cells)));
+            shown.push((&name[..], of.show(cells)));
         }
     }
-    shown[shown.len().saturating_sub(SHOWN_VARIABLES)..].join(", ")
+    shown
 }

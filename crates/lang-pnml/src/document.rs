@@ -9,6 +9,7 @@ const DECORATIONS: [&str; 3] = ["name", "graphics", "toolspecific"];
 
 pub(crate) struct Place {
     pub name: Option<String>,
+    pub position: Option<[f64; 2]>,
     pub sort: Sort,
     pub initial: Multiset,
 }
@@ -16,6 +17,7 @@ pub(crate) struct Place {
 #[derive(Default)]
 pub(crate) struct Transition {
     pub name: Option<String>,
+    pub position: Option<[f64; 2]>,
     pub guard: Option<Single>,
     pub takes: Vec<(usize, Multiset)>,
     pub gives: Vec<(usize, Multiset)>,
@@ -98,6 +100,13 @@ fn label_text(label: Element<'_>) -> String {
     label.child("text").or(label.child("value")).unwrap_or(label).text()
 }
 
+/// Where the file draws `node`.
+fn position(node: Element<'_>) -> Option<[f64; 2]> {
+    let position = node.child("graphics")?.child("position")?;
+    let along = |axis| position.attribute(axis)?.parse().ok().filter(|own: &f64| own.is_finite());
+    Some([along("x")?, along("y")?])
+}
+
 fn structure(label: Element<'_>) -> Result<Element<'_>, Diagnostic> {
     Ok(label.expect_child("structure")?.operands::<1>()?[0])
 }
@@ -158,7 +167,7 @@ impl Document {
         node: Element<'_>,
         declarations: &Declarations<'_>,
     ) -> Result<(), Diagnostic> {
-        let name = node.child("name").map(label_text);
+        let (name, position) = (node.child("name").map(label_text), position(node));
         match node.name() {
             "place" => {
                 let labels = ["initialMarking", "hlinitialMarking"];
@@ -170,14 +179,14 @@ impl Document {
                 if !read.is_empty() {
                     return Err(node.error(format!("the marking of `{id}` holds a variable")));
                 }
-                self.places.insert(id.into(), Place { name, sort, initial });
+                self.places.insert(id.into(), Place { name, position, sort, initial });
             }
             "transition" => {
                 only_labels(node, &["condition"])?;
                 let guard = |label| declarations.condition(structure(label)?);
                 let guard = node.child("condition").map(guard).transpose()?;
                 self.transitions
-                    .insert(id.into(), Transition { name, guard, ..Default::default() });
+                    .insert(id.into(), Transition { name, position, guard, ..Default::default() });
             }
             _ => only_labels(node, &[])?,
         }

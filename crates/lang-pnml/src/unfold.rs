@@ -179,6 +179,17 @@ impl Unfolded {
         if shown.is_empty() { id.clone() } else { format!("{id}({})", shown.join(", ")) }
     }
 
+    /// Where the file draws a place.
+    pub fn place_position(&self, document: &Document, place: usize) -> Option<[f64; 2]> {
+        document.places[self.places[place].0].position
+    }
+
+    /// Where the file draws a transition.
+    pub fn transition_position(&self, document: &Document, transition: usize) -> Option<[f64; 2]> {
+        let declared = self.bindings.partition_point(|(range, _)| range.end <= transition);
+        document.transitions[declared].position
+    }
+
     /// The name that the file gives to the transition, if that is not its id.
     pub fn transition_label<'a>(
         &self,

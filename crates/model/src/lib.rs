@@ -21,7 +21,6 @@ mod simulator;
 mod slice;
 mod space;
 pub mod store;
-mod story;
 mod system;
 mod total;
 mod trace;
@@ -45,8 +44,7 @@ pub use refinement::{Breach, Demand, Flaw, Happening, Observation, Refinement, S
 pub use relation::Relation;
 pub use search::{Exhausted, Question, Route, Search};
 pub use simulator::Simulator;
-pub use space::{Event, Link, Move, Network, Path, StateSpace, StepKind, Successors};
-pub use story::{Row, Story};
+pub use space::{Cast, Event, Link, Move, Network, Path, StateSpace, StepKind, Successors};
 pub use system::{Action, Invariant, Safety, System, Variable};
 pub use trace::{Counterexample, Moment, Step, Trace};
 pub use unroll::{Links, Start, Unroller};

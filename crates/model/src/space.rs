@@ -156,6 +156,11 @@ pub trait StateSpace {
         Vec::new()
     }
 
+    /// For the reader of `path`: who takes part in its steps.
+    fn cast(&mut self, _path: &Path) -> Cast {
+        Cast::default()
+    }
+
     /// A handle on the same states and labels for another thread, if the space can give one.
     fn share(&self) -> Option<Box<dyn StateSpace + Send>> {
         None
@@ -165,6 +170,15 @@ pub trait StateSpace {
     fn network(&mut self) -> Option<&mut dyn Network> {
         None
     }
+}
+
+/// The processes of a run.
+#[derive(Clone, Debug, Default)]
+pub struct Cast {
+    /// The name of each.
+    pub names: Vec<String>,
+    /// For each step, those that take part.
+    pub parts: Vec<Vec<usize>>,
 }
 
 /// A way for two processes to step together.

@@ -5,19 +5,18 @@ use crate::render::printable;
 use crate::{Answer, Validation, Verdict, Witness};
 use quod_base::{Diagnostic, Source};
 use quod_check::{Accepted, NotAccepted};
-use quod_model::{Breach, Flaw, Happening, Outcome, Refinement, StepKind};
+use quod_model::{Breach, Cast, Flaw, Outcome, Refinement, StepKind};
+use quod_story::{Exchange, Layout, Place, Role, Story};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
-const LINE_WIDTH: usize = 100;
-/// How many steps at each end of a long run, and how many members of a set, are shown.
-const SHOWN_STEPS: usize = 100;
+/// How many members of a set are shown.
 const SHOWN_MEMBERS: usize = 16;
 
 /// A breach, with its run as the user's language tells it.
 pub(crate) struct Told {
     pub breach: Breach,
-    pub text: String,
+    pub story: Story,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,10 +35,10 @@ struct File {
 pub(crate) fn settle(
     answer: &mut Answer,
     solved: &Solved<Refinement>,
-    tell: impl FnOnce(&Breach) -> String,
+    tell: impl FnOnce(&Breach) -> Story,
 ) {
     let told =
-        |breach: &Breach| Witness::native(Told { text: tell(breach), breach: breach.clone() });
+        |breach: &Breach| Witness::native(Told { story: tell(breach), breach: breach.clone() });
     answer.settle(
         solved,
         if let Outcome::Violated(breach) = &solved.outcome { Some(told(breach)) } else { None },
@@ -61,43 +60,35 @@ fn set(events: &[String]) -> String {
     format!("{{{}}}", shortened(events.to_vec(), SHOWN_MEMBERS / 2).join(", "))
 }
 
-/// The events of `steps` after a heading. Hidden ones are in brackets.
-fn listed(heading: &str, steps: &[Happening]) -> String {
-    let shown = |step: &Happening| match step.kind {
-        StepKind::Visible => Some(step.event.clone()),
-        StepKind::Termination => Some(Breach::TICK.into()),
-        _ => (step.event != "tau").then(|| format!("[{}]", step.event)),
-    };
-    let mut lines = vec![format!("  {heading}: <")];
-    for (position, event) in
-        shortened(steps.iter().filter_map(shown).collect(), SHOWN_STEPS).iter().enumerate()
-    {
-        let line = lines.last_mut().expect("the heading");
-        match position {
-            0 => *line += event,
-            _ if line.len() + event.len() < LINE_WIDTH => *line += &format!(", {event}"),
-            _ => {
-                line.push(',');
-                lines.push(format!("    {event}"));
-            }
+/// The run as CSP writes it. Hidden events are in brackets.
+pub(crate) fn trace(breach: &Breach, cast: &Cast) -> Story {
+    let mut story = Story::new(Layout::Events);
+    for name in &cast.names {
+        let is_shared = cast.names.iter().filter(|other| *other == name).count() > 1;
+        let number = story.actors.len() + 1;
+        story.actor(&if is_shared { format!("{name} #{number}") } else { name.clone() });
+    }
+    for (position, step) in breach.steps.iter().enumerate() {
+        if breach.flaw == Flaw::Divergence(position) {
+            story.add(Role::Loop, None, "then for ever");
+        }
+        let label = match step.kind {
+            StepKind::Visible => step.event.clone(),
+            StepKind::Termination => Breach::TICK.into(),
+            _ if step.event == "tau" => continue,
+            _ => format!("[{}]", step.event),
+        };
+        let row = story.add(Role::Step, None, &label);
+        if let Some((&first, others)) = cast.parts.get(position).and_then(|all| all.split_first()) {
+            row.actor = Some(first);
+            row.exchange = Some(Exchange::Meet { others: others.to_vec(), label });
         }
     }
-    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n") + ">\n"
+    story
 }
 
-/// The run as CSP writes it.
-pub(crate) fn trace(breach: &Breach) -> String {
-    match breach.flaw {
-        Flaw::Divergence(start) => {
-            listed("trace", &breach.steps[..start])
-                + &listed("then for ever", &breach.steps[start..])
-        }
-        _ => listed("trace", &breach.steps),
-    }
-}
-
-/// What is wrong at the end, and the share of each component.
-pub(crate) fn ending(breach: &Breach) -> String {
+/// Tells what is wrong at the end, and the share of each component.
+pub(crate) fn ending(breach: &Breach, role: Role, place: Option<Place>, story: &mut Story) {
     let accepted = set(&breach.accepted);
     let expected =
         shortened(breach.expected.iter().map(|events| set(events)).collect(), 3).join(" or ");
@@ -127,12 +118,12 @@ pub(crate) fn ending(breach: &Breach) -> String {
             "now it refuses {event}, which it can also perform after the same visible events"
         ),
     };
-    let shares = breach.shares.iter().map(|share| format!("    {}\n", printable(share)));
-    format!("  {}\n{}", printable(&flaw), shares.collect::<String>())
+    story.add(role, place, flaw);
+    breach.shares.iter().for_each(|share| story.heading(share).depth = 1);
 }
 
-pub(crate) fn evidence(answer: &Answer) -> String {
-    answer.native::<Told>().map(|told| told.text.clone()).unwrap_or_default()
+pub(crate) fn evidence(answer: &Answer) -> Story {
+    answer.native::<Told>().map(|told| told.story.clone()).unwrap_or_default()
 }
 
 pub(crate) fn witness(answers: &[Answer]) -> Result<Vec<u8>, String> {

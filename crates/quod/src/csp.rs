@@ -3,21 +3,30 @@
 use crate::session::{Attempted, Session};
 use crate::subject::Subject;
 use crate::{Answer, Target, Validation, Verdict, breach};
-use quod_base::{Diagnostic, Source};
-use quod_check::{Checkable, NotAccepted};
+use quod_base::{Budget, Diagnostic, Source};
+use quod_check::{Checkable, NotAccepted, breaching_path};
 use quod_lang_csp::{Program, Question, Statement};
-use quod_model::Context;
+use quod_model::{Breach, Cast, Context, Refinement};
+use quod_story::{Role, Story};
 use quod_term::Terms;
 use std::path::Path;
 
 pub(crate) struct Csp {
     program: Program,
+    source: Source,
     /// The chosen assertions: the name, the position and the text of each.
     chosen: Vec<(String, usize, Statement)>,
 }
 
 fn verdict(holds: bool) -> Verdict {
     if holds { Verdict::Holds } else { Verdict::Violated }
+}
+
+/// Who takes part in the steps of a breach, if the time allows another replay.
+fn cast(model: &Refinement, breach: &Breach, budget: &Budget) -> Option<Cast> {
+    let mut space = (model.implementation)(budget).ok()?;
+    let path = breaching_path(model, breach, &mut *space, budget).ok()?;
+    Some(space.cast(&path))
 }
 
 impl Csp {
@@ -48,7 +57,7 @@ impl Csp {
             None if chosen.is_empty() => {
                 "the script has no assertion; give one with --property".into()
             }
-            None => return Ok(Self { program, chosen }),
+            None => return Ok(Self { program, source: source.clone(), chosen }),
         };
         Err(Diagnostic::about(source.name(), refusal))
     }
@@ -66,8 +75,13 @@ impl Csp {
                     Ok(solved) => solved,
                     Err(stopped) => return Ok(Err(stopped)),
                 };
+                let budget = &session.task.context.budget;
                 breach::settle(&mut session.answers[member], &solved, |found| {
-                    breach::trace(found) + &breach::ending(found)
+                    let cast = cast(&model, found, budget).unwrap_or_default();
+                    let mut story = breach::trace(found, &cast);
+                    let place = statement.line.map(|line| story.place(&self.source, line));
+                    breach::ending(found, Role::Fault, place, &mut story);
+                    story
                 });
                 session.answers[member].verdict == Verdict::Holds
             }
@@ -94,7 +108,7 @@ impl Subject for Csp {
         })
     }
 
-    fn evidence(&self, answer: &Answer, _: &Terms) -> String {
+    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
         breach::evidence(answer)
     }
 

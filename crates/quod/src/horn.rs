@@ -1,16 +1,15 @@
 //! Horn clauses as a task: their one property, and their witnesses as text.
 
 use crate::{Answer, Task, Validation, Verdict, Witness};
-use quod_base::{Diagnostic, Source};
+use quod_base::{Diagnostic, Map, Source};
 use quod_check::Checkable;
 use quod_lang_chc::{Chc, derivation_text, model_text, read_witness};
 use quod_model::{Claim, Context, Design, Outcome, Property, Solution};
+use quod_story::{Fact, Kind, Layout, Role, Row, Story};
 use quod_term::Terms;
 use std::sync::Arc;
 
 const PROPERTY: &str = "clauses";
-/// How many lines of a witness the terminal shows, and how much of each.
-const SHOWN: (usize, usize) = (20, 200);
 
 /// A file of clauses, and a design whose only property is that they have a model.
 pub(crate) struct Clauses {
@@ -61,65 +60,48 @@ impl Clauses {
         }])
     }
 
-    /// The model, or the end of the derivation, as indented lines.
-    pub fn evidence(&self, answer: &Answer, terms: &Terms) -> String {
-        let (lines, total): (Vec<String>, usize) = match &answer.witness {
-            Some(Witness::Derivation(derivation)) => {
-                let Ok(facts) = derivation.replay(&self.chc.horn, terms) else {
-                    return String::new();
-                };
-                let steps = derivation
-                    .0
-                    .iter()
-                    .zip(&facts.arguments)
-                    .enumerate()
-                    .skip(derivation.0.len().saturating_sub(SHOWN.0));
-                let line = |(number, (inference, arguments)): (
-                    usize,
-                    (&quod_model::Inference, &Vec<quod_term::Value>),
-                )| {
-                    let horn = &self.chc.horn;
-                    let name = horn.clauses[inference.clause]
-                        .target()
-                        .map_or("false", |target| &horn.predicates[target].name);
-                    let arguments: Vec<String> =
-                        arguments.iter().map(ToString::to_string).collect();
-                    let arguments = if arguments.is_empty() {
-                        String::new()
-                    } else {
-                        format!("({})", arguments.join(", "))
-                    };
-                    let premises: Vec<String> =
-                        inference.premises.iter().map(ToString::to_string).collect();
-                    let from = if premises.is_empty() {
-                        String::new()
-                    } else {
-                        format!(" from {}", premises.join(", "))
-                    };
-                    format!(
-                        "{number}: by line {}{from}: {name}{arguments}",
-                        self.chc.lines[inference.clause]
-                    )
-                };
-                (steps.map(line).collect(), derivation.0.len())
+    /// The model, or the end of the derivation. `source` is the file of the clauses.
+    pub fn evidence(&self, answer: &Answer, source: &Source, terms: &Terms) -> Story {
+        let (horn, mut story) = (&self.chc.horn, Story::new(Layout::Clauses));
+        let Some(Witness::Derivation(derivation)) = &answer.witness else {
+            let (text, sources) = (self.witness(answer, terms).unwrap_or_default(), horn.sources());
+            // A predicate's definition stands at the first clause that derives it.
+            let lines: Map<&str, usize> = (horn.predicates.iter().zip(&sources))
+                .filter_map(|(own, sources)| {
+                    Some((&own.name[..], self.chc.lines[*sources.first()?]))
+                })
+                .collect();
+            for text in text.lines() {
+                let name = text.split(' ').nth(1).unwrap_or_default().trim_matches('|');
+                let place = lines.get(name).map(|&line| story.place(source, line));
+                story.facts.push(Fact { place, text: text.into() });
             }
-            _ => {
-                let text = self.witness(answer, terms).unwrap_or_default();
-                (text.lines().take(SHOWN.0).map(Into::into).collect(), text.lines().count())
+            return story;
+        };
+        let Ok(facts) = derivation.replay(horn, terms) else { return story };
+        let left_out = derivation.0.len().saturating_sub(Story::KEPT);
+        story.rows.extend((left_out > 0).then(|| Row::gap(left_out, left_out)));
+        for (inference, arguments) in derivation.0.iter().zip(&facts.arguments).skip(left_out) {
+            let target = horn.clauses[inference.clause].target();
+            let name = target.map_or("false", |target| &horn.predicates[target].name);
+            let arguments = listed("(", arguments, ")");
+            let (from, line) =
+                (listed(" from ", &inference.premises, ""), self.chc.lines[inference.clause]);
+            let place = story.place(source, line);
+            story.add(Role::Step, Some(place), format!("by line {line}{from}: {name}{arguments}"));
+            if target.is_some() {
+                let variable = story.variable("", name, Kind::Data);
+                story.set(variable, if arguments.is_empty() { "true".into() } else { arguments });
             }
-        };
-        let cut = |line: &String| {
-            let shown: String = line.chars().take(SHOWN.1).collect();
-            format!(
-                "  {}{}\n",
-                crate::render::printable(&shown),
-                if shown.len() < line.len() { " ..." } else { "" }
-            )
-        };
-        let more = (total > lines.len())
-            .then(|| format!("  ({} of {total} lines; --witness writes all)\n", lines.len()));
-        lines.iter().map(cut).chain(more).collect()
+        }
+        story
     }
+}
+
+/// `items` between `start` and `end`, or nothing if there are none.
+fn listed(start: &str, items: &[impl ToString], end: &str) -> String {
+    let items: Vec<String> = items.iter().map(ToString::to_string).collect();
+    if items.is_empty() { String::new() } else { format!("{start}{}{end}", items.join(", ")) }
 }
 
 impl Task {

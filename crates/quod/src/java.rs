@@ -8,6 +8,7 @@ use quod_base::{Diagnostic, Source, Stopped};
 use quod_check::Checkable;
 use quod_lang_java::{ESCAPED, Options, Program, Setting, Space, Watch, tell};
 use quod_model::{Context, Outcome, Question, Search};
+use quod_story::Story;
 use quod_term::Terms;
 use std::path::Path;
 use std::rc::Rc;
@@ -109,7 +110,7 @@ impl Subject for Java {
         session.take_turns(groups, |session, members| self.attempt(session, members[0], true))
     }
 
-    fn evidence(&self, answer: &Answer, _: &Terms) -> String {
+    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
         routes::evidence(answer)
     }
 

@@ -50,6 +50,7 @@ pub use goal::Goal;
 pub use options::{Isolation, Observer, Options};
 pub use portfolio::{Portfolio, Schedule, Stage, resident_bytes};
 pub use quod_base::{Budget, Diagnostic, Source, Stopped};
+pub use quod_story as story;
 pub use reading::{DataModel, Reading, Semantics};
 pub use task::Task;
 pub use witness::Validation;

@@ -11,7 +11,8 @@ use quod_base::{Diagnostic, Source, Stopped};
 use quod_check::{Checkable, NotAccepted};
 use quod_engine::Machines;
 use quod_lang_occam::{Inputs, Model, Options, Precision, Program};
-use quod_model::{Context, Outcome, Question, Search, StateSpace, Story};
+use quod_model::{Context, Outcome, Question, Search, StateSpace};
+use quod_story::Story;
 use quod_term::Terms;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -184,7 +185,7 @@ impl Subject for Occam {
         })
     }
 
-    fn evidence(&self, answer: &Answer, _: &Terms) -> String {
+    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
         routes::evidence(answer)
     }
 

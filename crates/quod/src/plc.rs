@@ -8,17 +8,16 @@ use crate::{Answer, Reading, Verdict, Witness, groups};
 use quod_base::{Diagnostic, Source, Stopped};
 use quod_lang_st::{Model, Options, Program, Site};
 use quod_model::{Claim, Outcome, Safety, Trace};
-use quod_term::{Term, Terms, Value};
+use quod_story::{Kind, Layout, Role, Story};
+use quod_term::{Term, Terms};
 use std::time::Duration;
 
 /// How far loops without constant bounds are unrolled, each after the one before was not enough.
 const ROUNDS: [usize; 3] = [8, 40, 300];
-/// A long table shows this many cycles at each end.
-const SHOWN_CYCLES: usize = 25;
-const WIDEST_INPUTS: usize = 60;
 
 pub(crate) struct Plc {
     program: Program,
+    sources: Vec<Source>,
     pub model: Model,
 }
 
@@ -39,7 +38,7 @@ impl Plc {
         } else {
             program.model(ROUNDS[0], terms)?
         };
-        Ok(Self { program, model })
+        Ok(Self { program, sources: sources.to_vec(), model })
     }
 
     /// `options`, with the portfolio for PLC programs if they choose nothing else and that suits.
@@ -68,54 +67,39 @@ impl Plc {
         self.reached(&self.model.sites[position], run, terms)
     }
 
-    /// The run as a table: for each cycle, the inputs and the other variables that have changed.
-    pub fn evidence(&self, answer: &Answer, terms: &Terms) -> String {
-        let Some(Witness::Trace(run)) = &answer.witness else { return String::new() };
-        let (columns, length) = (&self.model.columns, run.steps.len());
+    /// The run, with a step for each cycle.
+    pub fn evidence(&self, answer: &Answer, terms: &Terms) -> Story {
+        let mut story = Story::new(Layout::Cycles);
+        let Some(Witness::Trace(run)) = &answer.witness else { return story };
+        let (columns, mut variables) = (&self.model.columns, Vec::new());
+        for column in columns {
+            let kind = if column.initial.is_some() { Kind::Data } else { Kind::Input };
+            let variable = story.variable("", &column.name, kind);
+            story.set(variable, column.initial.as_ref().map(|value| column.show(value)));
+            variables.push(variable);
+        }
+        self.sources.iter().for_each(|source| _ = story.file(source));
         let observed: Vec<Term> = columns.iter().map(|column| column.term).collect();
-        let mut last: Vec<Option<Value>> =
-            columns.iter().map(|column| column.initial.clone()).collect();
-        let mut rows =
-            vec![["cycle", "inputs that change", "variables that change"].map(String::from)];
         let replayed = run.replay(&self.model.design.system, terms, &observed, |moment| {
-            let skipped = SHOWN_CYCLES..length.saturating_sub(SHOWN_CYCLES);
-            if skipped.contains(&moment.number) {
-                rows.extend(
-                    (moment.number == skipped.start).then(|| ["...", "", ""].map(String::from)),
+            if run.loop_start == Some(moment.number) {
+                let (first, last) = (moment.number + 1, run.steps.len());
+                story.add(
+                    Role::Loop,
+                    None,
+                    format!("then cycles {first} to {last} repeat for ever"),
                 );
-                return;
             }
-            let mut changes = [Vec::new(), Vec::new()];
-            for ((column, value), last) in columns.iter().zip(moment.values).zip(&mut last) {
-                if last.replace(value.clone()).as_ref() != Some(value) {
-                    changes[usize::from(column.initial.is_some())].push(printable(&format!(
-                        "{} = {}",
-                        column.name,
-                        column.show(value)
-                    )));
-                }
+            story.add(Role::Step, None, "");
+            for ((column, value), &variable) in columns.iter().zip(moment.values).zip(&variables) {
+                story.set(variable, column.show(value));
             }
-            let [inputs, others] = changes.map(|changes| changes.join(", "));
-            rows.push([(moment.number + 1).to_string(), inputs, others]);
         });
         replayed.expect("the trace has been checked");
-        let width = |column: usize| {
-            rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST_INPUTS)
-        };
-        let (first, second) = (width(0), width(1));
-        let line = |[cycle, inputs, others]: &[String; 3]| {
-            format!("  {cycle:>first$} | {inputs:second$} | {others}").trim_end().to_owned() + "\n"
-        };
-        let mut text: String = rows.iter().map(line).collect();
-        text.extend(
-            run.loop_start
-                .map(|start| format!("  then cycles {} to {length} repeat for ever\n", start + 1)),
-        );
-        text.extend(
-            self.blamed(answer, terms)
-                .map(|site| format!("  in cycle {length}, at {}\n", describe(site))),
-        );
-        text
+        if let Some(site) = self.blamed(answer, terms) {
+            let place = story.place(&Source::new(&site.file, ""), site.line);
+            story.add(Role::Fault, Some(place), &site.what);
+        }
+        story
     }
 }
 

@@ -10,9 +10,10 @@ use quod_base::{Budget, Diagnostic, Map, Set, Source, Stopped};
 use quod_check::{Accepted, NotAccepted, breaching_path};
 use quod_lang_occam::{Inputs, Model, Precision, Space};
 use quod_model::{
-    Breach, Context, Demand, Event, Flaw, Observation, Outcome, Question, Refinement,
+    Breach, Cast, Context, Demand, Event, Flaw, Observation, Outcome, Question, Refinement,
 };
-use quod_model::{Route, StateSpace, StepKind, Story, Successors};
+use quod_model::{Route, StateSpace, StepKind, Successors};
+use quod_story::{Role, Story};
 use quod_term::Terms;
 use std::path::Path;
 use std::rc::Rc;
@@ -243,7 +244,11 @@ impl Subject for Refines {
                         matches!(step.kind, StepKind::Visible | StepKind::Termination)
                     });
                     seen.flaw = Flaw::Event;
-                    format!("{story}{}{}", breach::trace(&seen), breach::ending(found))
+                    let (mut story, trace) =
+                        (story.clone(), breach::trace(&seen, &Cast::default()));
+                    trace.to_string().lines().for_each(|line| _ = story.heading(&line[2..]));
+                    breach::ending(found, Role::Heading, None, &mut story);
+                    story
                 };
                 breach::settle(&mut session.answers[0], &solved, tell);
                 session.answers[0].line = story.line;
@@ -254,7 +259,7 @@ impl Subject for Refines {
         Ok(())
     }
 
-    fn evidence(&self, answer: &Answer, _: &Terms) -> String {
+    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
         breach::evidence(answer)
     }
 

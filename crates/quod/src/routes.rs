@@ -4,7 +4,8 @@ use crate::portfolio::Solved;
 use crate::{Answer, Options, Validation, Verdict, Witness};
 use quod_base::{Diagnostic, Source};
 use quod_check::{Accepted, NotAccepted};
-use quod_model::{Outcome, Route, Search, Story};
+use quod_model::{Outcome, Route, Search};
+use quod_story::{Line, Story};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -15,8 +16,16 @@ pub(crate) struct Run {
     /// Which of the property's searches found it, in the language's own terms.
     pub search: serde_json::Value,
     pub route: Route,
-    #[serde(skip_deserializing)]
+    #[serde(skip_deserializing, serialize_with = "in_lines")]
     pub story: Story,
+}
+
+fn in_lines<S: serde::Serializer>(story: &Story, out: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Listing {
+        rows: Vec<Line>,
+    }
+    Listing { rows: story.lines(&story.rows) }.serialize(out)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,8 +55,8 @@ pub(crate) fn settle(answer: &mut Answer, solved: &Solved<Search>, run: Option<R
     }
 }
 
-pub(crate) fn evidence(answer: &Answer) -> String {
-    answer.native::<Run>().map(|run| run.story.to_string()).unwrap_or_default()
+pub(crate) fn evidence(answer: &Answer) -> Story {
+    answer.native::<Run>().map(|run| run.story.clone()).unwrap_or_default()
 }
 
 pub(crate) fn witness(answers: &[Answer]) -> Result<Vec<u8>, String> {

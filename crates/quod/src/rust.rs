@@ -8,6 +8,7 @@ use quod_base::{Diagnostic, Source};
 use quod_code::Fault;
 use quod_lang_rust::Input;
 use quod_model::Context;
+use quod_story::Story;
 use quod_term::Terms;
 use std::path::Path;
 
@@ -56,7 +57,7 @@ impl Subject for Rust {
         self.program.check(session)
     }
 
-    fn evidence(&self, answer: &Answer, terms: &Terms) -> String {
+    fn evidence(&self, answer: &Answer, terms: &Terms) -> Story {
         self.program.evidence(answer, terms)
     }
 

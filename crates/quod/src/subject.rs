@@ -4,6 +4,7 @@ use crate::session::Session;
 use crate::{Answer, Target, Validation};
 use quod_base::{Diagnostic, Source};
 use quod_model::Context;
+use quod_story::Story;
 use quod_term::Terms;
 use std::path::Path;
 
@@ -15,8 +16,8 @@ pub(crate) trait Subject {
     /// Settles or gives up each of the session's answers. Fails only if its options cannot work.
     fn check(&self, session: &mut Session<'_>) -> Result<(), String>;
 
-    /// The witness in the user's own terms, as indented lines.
-    fn evidence(&self, answer: &Answer, terms: &Terms) -> String;
+    /// The witness in the user's own terms.
+    fn evidence(&self, answer: &Answer, terms: &Terms) -> Story;
 
     /// The content of the witness file at `path`, or the reason why there is none.
     fn witness(

@@ -59,6 +59,10 @@ impl Files {
         self.0[file as usize].text.clone()
     }
 
+    pub fn source(&self, file: u32) -> &Source {
+        &self.0[file as usize].source
+    }
+
     pub fn name(&self, file: u32) -> &str {
         self.0[file as usize].source.name()
     }

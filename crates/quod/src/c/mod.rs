@@ -11,6 +11,7 @@ use crate::{Answer, Reading, Target, Validation};
 use quod_base::{Diagnostic, Source};
 use quod_lang_c::{DataModel, Settings};
 use quod_model::Context;
+use quod_story::Story;
 use quod_term::Terms;
 use std::path::Path;
 
@@ -67,7 +68,7 @@ impl Subject for C {
         self.program.check(session)
     }
 
-    fn evidence(&self, answer: &Answer, terms: &Terms) -> String {
+    fn evidence(&self, answer: &Answer, terms: &Terms) -> Story {
         self.program.evidence(answer, terms)
     }
 

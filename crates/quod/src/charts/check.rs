@@ -86,9 +86,9 @@ impl Charts {
             answer.witness = decision.evidence.map(|(claim, witness)| {
                 let (chart, terms) = (&self.machines[machine].chart, &session.task.context.terms);
                 let story = if let Witness::Trace(trace) = &witness {
-                    lowered.story(chart, trace, terms)
+                    lowered.story(chart, &self.source, trace, terms)
                 } else {
-                    Vec::new()
+                    Default::default()
                 };
                 Witness::native(Evidence { system: lowered.system.clone(), claim, witness, story })
             });

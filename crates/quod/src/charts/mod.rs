@@ -4,22 +4,19 @@ mod check;
 mod size;
 
 use crate::format::Parsed;
-use crate::render::printable;
 use crate::session::Session;
 use crate::subject::Subject;
 use crate::{Answer, Format, Options, Reading, Target, Task, Validation, Verdict, Witness};
 use quod_base::{Diagnostic, Source};
 use quod_lang_chart::{Capacity, Chart, Condition, Refusal, read_formula, read_scxml, read_sysml};
 use quod_model::{Claim, Classified, Context, Design, Property, System};
+use quod_story::Story;
 use quod_term::Terms;
 use size::Fitted;
 use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// How many lines of a run are shown at each of its ends.
-const SHOWN: usize = 60;
 
 #[derive(Clone)]
 enum Question {
@@ -56,12 +53,12 @@ pub(crate) struct Charts {
     asked: Vec<Asked>,
 }
 
-/// The evidence for an answer: the claim that was decided, its witness, and a run as text.
+/// The evidence for an answer: the claim that was decided, its witness, and how that is told.
 struct Evidence {
     system: Arc<System>,
     claim: Claim,
     witness: Witness,
-    story: Vec<String>,
+    story: Story,
 }
 
 impl Charts {
@@ -182,13 +179,8 @@ impl Subject for Charts {
         })
     }
 
-    fn evidence(&self, answer: &Answer, _: &Terms) -> String {
-        let mut lines =
-            answer.native::<Evidence>().map(|evidence| evidence.story.clone()).unwrap_or_default();
-        if lines.len() > 2 * SHOWN {
-            lines.splice(SHOWN..lines.len() - SHOWN, ["...".to_owned()]);
-        }
-        lines.iter().map(|line| format!("  {}\n", printable(line))).collect()
+    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
+        answer.native::<Evidence>().map(|evidence| evidence.story.clone()).unwrap_or_default()
     }
 
     /// A path that ends in `.txt` gets the runs as text, in full.
@@ -201,10 +193,10 @@ impl Subject for Charts {
         if path.extension().is_some_and(|extension| extension == "txt") {
             let story = |answer: &Answer| {
                 Some(format!(
-                    "{}: {}\n  {}\n",
+                    "{}: {}\n{:#}",
                     answer.property,
                     answer.verdict,
-                    answer.native::<Evidence>()?.story.join("\n  ")
+                    answer.native::<Evidence>()?.story
                 ))
             };
             return Ok(answers.iter().filter_map(story).collect::<String>().into());

@@ -13,6 +13,7 @@ use quod_lang_pnml::{
 };
 use quod_model::net::Question;
 use quod_model::{Context, Safety, System};
+use quod_story::Story;
 use quod_term::Terms;
 use std::cell::OnceCell;
 use std::path::Path;
@@ -78,7 +79,7 @@ impl Subject for Nets {
         self.check_all(session)
     }
 
-    fn evidence(&self, answer: &Answer, _: &Terms) -> String {
+    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
         let shown = answer.native().map(|run| show::run(&self.document, self.unfolded.get(), run));
         shown.unwrap_or_default()
     }

@@ -1,10 +1,11 @@
 //! What a proof says of each loop, as expressions that C and its kin read.
 
-use super::position;
+use super::place_in;
 use crate::render::Infix;
 use quod_base::OrderedMap;
 use quod_code::{Code, Proof, Site};
 use quod_model::{Design, Notation};
+use quod_story::{Fact, Story};
 use quod_term::{NumberOp, Op, Substitution, Term, Terms};
 
 pub(crate) struct LoopFact {
@@ -84,16 +85,12 @@ pub(crate) fn loop_facts(
     sites.into_iter().map(fact).collect()
 }
 
-pub(super) fn text(code: &Code, proof: &Proof, terms: &Terms, label: &str) -> String {
-    let mut text = String::new();
+/// Adds the facts of `proof` to `story`, each invariant after `label`.
+pub(super) fn tell(code: &Code, proof: &Proof, terms: &Terms, label: &str, story: &mut Story) {
     for fact in loop_facts(code, proof, terms, str::to_owned) {
-        let place = crate::render::printable(&position(code, code.place(fact.site)));
-        text.extend(
-            fact.invariant.iter().map(|invariant| format!("  {place}: {label} {invariant}\n")),
-        );
-        text.extend(
-            fact.rankings.iter().map(|ranking| format!("  {place}: ranked by {ranking}\n")),
-        );
+        let place = Some(place_in(story, code, code.place(fact.site)));
+        let invariants = fact.invariant.iter().map(|invariant| format!("{label} {invariant}"));
+        let rankings = fact.rankings.iter().map(|ranking| format!("ranked by {ranking}"));
+        story.facts.extend(invariants.chain(rankings).map(|text| Fact { place, text }));
     }
-    text
 }

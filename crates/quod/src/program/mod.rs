@@ -1,6 +1,7 @@
 //! Checking imperative code, whichever language it comes from.
 
 mod invariants;
+mod scopes;
 mod story;
 
 pub(crate) use invariants::loop_facts;
@@ -12,6 +13,7 @@ use quod_base::Stopped;
 use quod_code::{Code, End, Fault, Faults, Machine, Place, Proof, Question, Run};
 use quod_execute::{Clauses, Encoding};
 use quod_model::{Context, Outcome};
+use quod_story::{Layout, Story};
 use quod_term::Terms;
 use std::sync::Arc;
 
@@ -43,6 +45,12 @@ pub(crate) struct Program {
 /// `file:line`.
 pub(crate) fn position(code: &Code, place: Place) -> String {
     format!("{}:{}", code.files[place.file as usize].name(), place.line)
+}
+
+/// `place` as `story` has it.
+pub(crate) fn place_in(story: &mut Story, code: &Code, place: Place) -> quod_story::Place {
+    let file = story.file(&code.files[place.file as usize]);
+    quod_story::Place { file, line: place.line as usize, column: place.column as usize }
 }
 
 impl Claim {
@@ -187,17 +195,21 @@ impl Program {
         (end, question.code.place(story::blamed(&machine, end)))
     }
 
-    pub fn evidence(&self, answer: &Answer, terms: &Terms) -> String {
+    pub fn evidence(&self, answer: &Answer, terms: &Terms) -> Story {
         match answer.native() {
             Some(Evidence::Run(question, run)) => {
-                let recurrent = run
-                    .recurrence
-                    .iter()
-                    .map(|proof| invariants::text(&question.code, proof, terms, "stays in"));
-                tell(question, run).text + &recurrent.collect::<String>()
+                let mut story = tell(question, run).story;
+                if let Some(proof) = &run.recurrence {
+                    invariants::tell(&question.code, proof, terms, "stays in", &mut story);
+                }
+                story
             }
-            Some(Evidence::Proof(code, proof)) => invariants::text(code, proof, terms, "invariant"),
-            None => String::new(),
+            Some(Evidence::Proof(code, proof)) => {
+                let mut story = Story::new(Layout::Calls);
+                invariants::tell(code, proof, terms, "invariant", &mut story);
+                story
+            }
+            None => Story::default(),
         }
     }
 

@@ -1,17 +1,18 @@
 //! A run, told in the user's source.
 
-use super::position;
-use crate::render::printable;
+use super::place_in;
+use super::scopes::Scopes;
 use quod_base::Map;
 use quod_code::{
-    Code, End, Fault, Instruction, Kind, Machine, Operation, Oracle, Origin, Question, Region, Run,
-    Site, split_pointer,
+    Code, End, Fault, Instruction, Kind, Machine, Operand, Operation, Oracle, Origin, Question,
+    Region, Run, Site, split_pointer,
 };
+use quod_story::{Layout, Role, Row, Story};
 use quod_term::FloatSort;
 use std::collections::VecDeque;
 
-/// How many events are told from the start of a long run, and how many from its end.
-const SHOWN: (usize, usize) = (20, 40);
+/// What the scope of an object's cells starts with.
+const MEMORY: &str = "in ";
 /// The steps that are told of a run that goes on without repeating.
 const ENDLESS_STEPS: u64 = 1 << 12;
 
@@ -27,7 +28,7 @@ pub(crate) struct Input {
 }
 
 pub(crate) struct Told {
-    pub text: String,
+    pub story: Story,
     pub inputs: Vec<Input>,
     /// The instruction in the user's source that has gone wrong.
     pub blamed: Site,
@@ -39,6 +40,10 @@ struct Event {
     shown_at: Site,
     bits: u128,
     depth: usize,
+    /// Where a store writes.
+    address: u128,
+    /// The values of a call's parameters.
+    arguments: Option<Vec<u128>>,
 }
 
 pub(super) fn fuel(run: &Run) -> u64 {
@@ -140,6 +145,7 @@ struct Teller<'a> {
     code: &'a Code,
     /// Where each object comes from.
     origins: Map<u32, Site>,
+    scopes: Scopes,
 }
 
 impl Teller<'_> {
@@ -184,7 +190,7 @@ impl Teller<'_> {
         }
     }
 
-    fn event(&self, &Event { site, bits, .. }: &Event) -> String {
+    fn event(&self, &Event { site, bits, ref arguments, .. }: &Event) -> String {
         let (code, instruction) = (self.code, self.code.instruction(site));
         let target = instruction.target().and_then(|target| code.register(site.procedure, target));
         let (name, remark) = (
@@ -193,6 +199,12 @@ impl Teller<'_> {
         );
         let value = || self.value(target.expect("a result").kind, bits);
         match (instruction, name) {
+            (&Instruction::Call { callee, .. }, _) if let Some(arguments) = arguments => {
+                let shown = self.parameters(callee, arguments);
+                let shown: Vec<_> =
+                    shown.map(|(name, value)| format!("{name} = {value}")).collect();
+                format!("call {}({})", code.procedures[callee as usize].name, shown.join(", "))
+            }
             (Instruction::Branch { .. }, _) => format!("{remark} is {}", bits != 0),
             (Instruction::Store { kind, .. }, _) => {
                 format!("{remark} = {}", self.value(*kind, bits))
@@ -215,19 +227,79 @@ impl Teller<'_> {
         }
     }
 
-    /// The call that the machine has just made.
-    fn call(&self, machine: &Machine<'_>) -> String {
-        let callee = &self.code.procedures[machine.site().procedure as usize];
-        let parameters = callee.registers[..callee.parameters].iter().zip(0..).filter_map(
-            |(register, number)| {
-                Some(format!(
-                    "{} = {}",
-                    self.code.text(register.name?),
-                    self.value(register.kind, machine.get(quod_code::Operand::Local(number)))
-                ))
-            },
-        );
-        format!("call {}({})", callee.name, parameters.collect::<Vec<_>>().join(", "))
+    /// The parameters of `callee` that have names, with their values.
+    fn parameters(&self, callee: u32, arguments: &[u128]) -> impl Iterator<Item = (&str, String)> {
+        let registers = &self.code.procedures[callee as usize].registers;
+        registers.iter().zip(arguments).filter_map(|(register, &bits)| {
+            Some((self.code.text(register.name?), self.value(register.kind, bits)))
+        })
+    }
+
+    /// The object and the name of what the store at `site` writes. `a[i]` becomes `a[3]`.
+    fn stored(&self, site: Site, kind: Kind, address: u128) -> (String, String) {
+        let ((object, offset), text) = (split_pointer(address), self.code.remark(site));
+        let (text, name) = (text.unwrap_or_default(), self.object(object));
+        let size =
+            if kind == Kind::Pointer { self.code.pointer_size } else { u64::from(kind.bits()) / 8 };
+        let rest = text.strip_prefix(&name).unwrap_or("*");
+        let is_element = rest.starts_with('[') && rest.find(']') == Some(rest.len() - 1);
+        let field = text.rsplit_once("->").map_or(text.rsplit_once('.'), Some).map(|own| own.1);
+        let is_plain =
+            |text: &str| text.chars().all(|own| own.is_alphanumeric() || "_.".contains(own));
+        let cell = match field.filter(|field| is_plain(field)) {
+            _ if is_plain(rest) => text.into(),
+            _ if is_element => format!("{name}[{}]", offset / size.max(1)),
+            Some(field) => format!("{field} at byte {offset}"),
+            None => format!("byte {offset}"),
+        };
+        (name, cell)
+    }
+
+    /// Notes in the last row of `story` the variables that `event` sets.
+    fn note(&mut self, event: &Event, story: &mut Story) {
+        let (code, &Event { site, shown_at, bits, depth, .. }) = (self.code, event);
+        let mut scopes = std::mem::take(&mut self.scopes);
+        scopes.keep(depth + 1, story);
+        let mut set_outside = |scope: &str, name: &str, value: String| {
+            let variable = story.variable(scope, name, quod_story::Kind::Data);
+            story.set(variable, value);
+        };
+        match (code.instruction(site), &event.arguments) {
+            (&Instruction::Call { callee, .. }, Some(arguments)) => {
+                for (name, value) in self.parameters(callee, arguments) {
+                    scopes.set(
+                        &code.procedures[callee as usize].name,
+                        depth + 1,
+                        name,
+                        value,
+                        story,
+                    );
+                }
+            }
+            (&Instruction::Store { kind, .. }, _) => {
+                let (object, cell) = self.stored(site, kind, event.address);
+                set_outside(&format!("{MEMORY}{object}"), &cell, self.value(kind, bits));
+            }
+            (instruction, _) => {
+                let target = instruction.target().filter(|_| site == shown_at);
+                let register = target.and_then(|target| code.register(site.procedure, target));
+                if let Some((name, kind)) = register.and_then(|own| Some((own.name?, own.kind))) {
+                    let (name, value) = (code.text(name), self.value(kind, bits));
+                    let procedure = &code.procedures[site.procedure as usize].name;
+                    match target {
+                        Some(Operand::Global(_)) => set_outside("", name, value),
+                        _ => scopes.set(procedure, depth, name, value, story),
+                    }
+                }
+            }
+        }
+        self.scopes = scopes;
+    }
+
+    fn row(&mut self, event: &Event, story: &mut Story) {
+        let place = place_in(story, self.code, self.code.place(event.shown_at));
+        story.add(Role::Step, Some(place), self.event(event)).depth = event.depth;
+        self.note(event, story);
     }
 
     /// What more can be said of the operands of a failed instruction.
@@ -264,9 +336,10 @@ impl Teller<'_> {
 pub(crate) fn tell(question: &Question, run: &Run) -> Told {
     let (code, mut machine, mut oracle) = (&*question.code, Machine::new(question), run.oracle());
     let (mut teller, mut inputs, mut left_out) =
-        (Teller { code, origins: Map::default() }, Vec::new(), 0u64);
-    // A call is put into words at once, since it has many values.
-    let mut events: VecDeque<(Event, Option<String>)> = VecDeque::new();
+        (Teller { code, origins: Map::default(), scopes: Scopes::default() }, Vec::new(), 0);
+    // The start and the end of the run, and the latest writes among the events between them.
+    let (mut first, mut last) = (Vec::new(), VecDeque::new());
+    let mut lasting: Map<(Site, usize), (usize, Event)> = Map::default();
     let end = (0..fuel(run)).find_map(|_| {
         let before = machine.site();
         if let Err(end) = machine.step(&mut oracle) {
@@ -278,7 +351,7 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
         } else {
             before
         };
-        let (instruction, mut words) = (code.instruction(site), None);
+        let (instruction, mut arguments) = (code.instruction(site), None);
         let is_input = matches!(instruction, Instruction::Havoc { origin: Origin::Input(_), .. });
         let shown_at = if is_input && machine.visible_site() != machine.site() {
             machine.visible_site()
@@ -306,9 +379,9 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
                 is_named.then(|| machine.get(target))?
             }
             Instruction::Call { callee, .. } if !is_return => {
-                words = Some(
-                    (!code.procedures[callee as usize].hidden).then(|| teller.call(&machine))?,
-                );
+                let callee = Some(&code.procedures[callee as usize]).filter(|own| !own.hidden)?;
+                let parameters = (0..callee.parameters as u32).map(Operand::Local);
+                arguments = Some(parameters.map(|own| machine.get(own)).collect());
                 0
             }
             Instruction::Havoc { .. } if !question.flow.needed(site) => return None,
@@ -328,29 +401,37 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
             .take(64)
             .filter(|call| !code.procedures[call.procedure as usize].hidden)
             .count();
-        let depth = visible.saturating_sub(usize::from(words.is_some() || shown_at != site));
-        events.push_back((Event { site, shown_at, bits, depth }, words));
-        if events.len() > SHOWN.0 + SHOWN.1 {
-            left_out += u64::from(events.remove(SHOWN.0).is_some());
+        let depth = visible.saturating_sub(usize::from(arguments.is_some() || shown_at != site));
+        let address = match *instruction {
+            Instruction::Store { address, .. } => machine.get(address),
+            _ => 0,
+        };
+        let event = Event { site, shown_at, bits, depth, address, arguments };
+        if first.len() < Story::KEPT {
+            first.push(event);
+        } else {
+            last.push_back(event);
+        }
+        if let Some(event) = (last.len() > Story::KEPT).then(|| last.pop_front()).flatten() {
+            left_out += 1;
+            lasting.insert((event.site, event.depth), (left_out, event));
         }
         None
     });
-    let (blamed, mut text) = (blamed(&machine, end), String::new());
-    let place = code.place(blamed);
-    let locate = |site| match code.place(site) {
-        own if own.file == place.file => format!("line {}", own.line),
-        own => position(code, own),
-    };
-    let width = events.iter().map(|event| locate(event.0.shown_at).len()).max().unwrap_or(0);
-    for (number, (event, words)) in events.iter().enumerate() {
-        if number == SHOWN.0 && left_out > 0 {
-            text += &format!("  ... {left_out} more steps ...\n");
-        }
-        let (indent, words) =
-            ("  ".repeat(event.depth.min(8)), words.clone().unwrap_or_else(|| teller.event(event)));
-        text +=
-            &(printable(&format!("  {:width$}  {indent}{words}", locate(event.shown_at))) + "\n");
+    let (blamed, mut story) = (blamed(&machine, end), Story::new(Layout::Calls));
+    let place = place_in(&mut story, code, code.place(blamed));
+    story.home = Some(place.file);
+    first.iter().for_each(|event| teller.row(event, &mut story));
+    if left_out > 0 {
+        story.rows.push(Row::gap(left_out, left_out));
+        // Only the last event of each statement is known, which is too little to know the memory.
+        let cells = story.variables.keys().enumerate().filter(|(_, key)| key.0.starts_with(MEMORY));
+        Vec::from_iter(cells.map(|cell| cell.0)).into_iter().for_each(|cell| story.set(cell, None));
+        let mut lasting = Vec::from_iter(lasting.into_values().filter(|own| own.1.address == 0));
+        lasting.sort_unstable_by_key(|own| own.0);
+        lasting.iter().for_each(|(_, event)| teller.note(event, &mut story));
     }
+    last.iter().for_each(|event| teller.row(event, &mut story));
     let message = match end {
         Some(End::Fault(fault, site)) if site == machine.site() => {
             cause(code, fault, site) + &teller.details(&machine)
@@ -359,14 +440,6 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
         Some(_) => "the run comes back here in the same state, and so goes on for ever".into(),
         None => "the run never ends".into(),
     };
-    let file = &code.files[place.file as usize];
-    let before: usize = file
-        .bytes()
-        .split_inclusive(|&byte| byte == b'\n')
-        .take((place.line as usize).saturating_sub(1))
-        .map(<[u8]>::len)
-        .sum();
-    let shown = file.error(before + (place.column as usize).saturating_sub(1), message).to_string();
-    text.extend(shown.lines().map(|line| format!("  {line}\n")));
-    Told { text, inputs, blamed }
+    story.add(Role::Fault, Some(place), message);
+    Told { story, inputs, blamed }
 }

@@ -6,9 +6,12 @@ mod trace;
 mod waveform;
 
 pub(crate) use infix::{Infix, operator_name};
+pub(crate) use quod_story::printable;
 pub use waveform::waveform;
 
+use crate::format::Parsed;
 use crate::{Answer, Task, Verdict, Witness};
+use quod_story::Story;
 
 /// The verdict and how far it was checked, in one line, and a line for each note.
 pub fn headline(answer: &Answer) -> String {
@@ -37,25 +40,20 @@ pub fn headline(answer: &Answer) -> String {
     format!("{name}: {verdict} ({}, {:.2} s)\n{notes}", details.join(", "), answer.seconds)
 }
 
-/// The witness in the model's own names, as indented lines.
-pub fn evidence(task: &Task, answer: &Answer) -> String {
-    if let Some(subject) = task.subject() {
-        return subject.evidence(answer, &task.context.terms);
-    }
-    if let crate::format::Parsed::Clauses(clauses) = &task.parsed {
-        return clauses.evidence(answer, &task.context.terms);
-    }
-    if let crate::format::Parsed::Plc(plc) = &task.parsed {
-        return plc.evidence(answer, &task.context.terms);
-    }
-    match &answer.witness {
-        Some(Witness::Trace(run)) => trace::text(task.design(), &task.context.terms, run),
-        Some(Witness::Invariant(proof)) => invariant::text(task, proof),
-        Some(_) | None => String::new(),
+/// The witness in the model's own names.
+pub fn story(task: &Task, answer: &Answer) -> Story {
+    let terms = &task.context.terms;
+    match (&task.parsed, &answer.witness) {
+        (Parsed::Subject(subject, _), _) => subject.evidence(answer, terms),
+        (Parsed::Clauses(clauses), _) => clauses.evidence(answer, &task.source, terms),
+        (Parsed::Plc(plc), _) => plc.evidence(answer, terms),
+        (_, Some(Witness::Trace(run))) => trace::story(task, run),
+        (_, Some(Witness::Invariant(proof))) => invariant::story(task, proof),
+        _ => Story::default(),
     }
 }
 
-/// Names come from the user's file, and must not drive the terminal.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+/// That [`story`] as indented lines.
+pub fn evidence(task: &Task, answer: &Answer) -> String {
+    story(task, answer).to_string()
 }

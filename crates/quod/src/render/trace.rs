@@ -1,21 +1,79 @@
-//! A trace as text: at each step, the signals that have changed.
+//! A trace as a story: at each step, the signals that have changed.
 
-use super::printable;
-use quod_base::Map;
+use crate::Task;
+use quod_base::{Map, Set};
 use quod_model::{Design, Notation, Passage, Trace};
-use quod_term::{Term, Terms, Value};
+use quod_story::{Kind, Layout, Role, Story};
+use quod_term::{Term, Value};
+use std::collections::BTreeSet;
 
 /// With more signals than this, the first step leaves out those that are zero.
 const FEW_SIGNALS: usize = 40;
-const LINE_WIDTH: usize = 100;
 /// How many locations, and how many ranges of lines, the heading of a step lists.
 const LISTED: usize = 12;
 
-pub(super) fn text(design: &Design, terms: &Terms, trace: &Trace) -> String {
+/// A signal while it is told.
+struct Signal<'a> {
+    name: &'a str,
+    kind: Kind,
+    notation: &'a Notation,
+    last: Option<Value>,
+    /// Its variable, and those of the elements that have changed since it was last told whole.
+    variable: Option<usize>,
+    elements: BTreeSet<usize>,
+}
+
+impl Signal<'_> {
+    /// Tells its value; for an array that has changed in places, just those places.
+    fn tell(&mut self, now: &Value, is_first: bool, story: &mut Story) {
+        if self.last.as_ref() == Some(now) {
+            return;
+        }
+        let before = self.last.replace(now.clone());
+        if let (Some(Value::Array(before)), Value::Array(now)) = (&before, now)
+            && before.default() == now.default()
+        {
+            let (of_index, of_element) = self.notation.parts();
+            let indices: BTreeSet<&Value> =
+                before.entries().chain(now.entries()).map(|(index, _)| index).collect();
+            for index in indices.into_iter().filter(|index| before.get(index) != now.get(index)) {
+                let name = format!("{}[{}]", self.name, of_index.show(index));
+                let element = story.variable("", &name, self.kind);
+                self.elements.insert(element);
+                story.set(element, of_element.show(now.get(index)));
+            }
+            return;
+        }
+        let variable = *self.variable.get_or_insert_with(|| {
+            // Signals may share a name.
+            let is_taken = story.variables.contains_key(&(String::new(), self.name.to_owned()));
+            let scope = if is_taken { format!("#{}", story.variables.len()) } else { "".into() };
+            let variable = story.variable(&scope, self.name, self.kind);
+            if let Some(before) = before.filter(|_| !is_first) {
+                story.initialise(variable, self.notation.show(&before));
+            }
+            variable
+        });
+        std::mem::take(&mut self.elements).into_iter().for_each(|own| story.set(own, None));
+        story.set(variable, self.notation.show(now));
+    }
+}
+
+pub(super) fn story(task: &Task, trace: &Trace) -> Story {
+    let (design, terms) = (task.design(), &task.context.terms);
     let mut observed: Vec<Term> = design.signals.iter().map(|&(_, term)| term).collect();
-    let many = observed.len() > FEW_SIGNALS;
-    let mut last: Vec<Option<Value>> =
-        observed.iter().map(|&term| many.then(|| Value::zero(terms.sort(term)))).collect();
+    let (omits_zeros, inputs) =
+        (observed.len() > FEW_SIGNALS, Set::from_iter(design.system.inputs.iter()));
+    let mut signals: Vec<Signal<'_>> = (design.signals.iter())
+        .map(|(name, term)| Signal {
+            name,
+            kind: if inputs.contains(term) { Kind::Input } else { Kind::Data },
+            notation: design.notation(*term),
+            last: omits_zeros.then(|| Value::zero(terms.sort(*term))),
+            variable: None,
+            elements: BTreeSet::new(),
+        })
+        .collect();
     // Where the conditions of each action's statements start among the observed terms.
     let mut starts = Map::default();
     for step in &trace.steps {
@@ -25,51 +83,39 @@ pub(super) fn text(design: &Design, terms: &Terms, trace: &Trace) -> String {
             start
         });
     }
-    let (mut text, mut arrival) = (String::new(), String::new());
+    let (mut story, mut arrival) = (Story::new(Layout::Signals { omits_zeros }), String::new());
+    let mut places = Vec::new();
     let replayed = trace.replay(&design.system, terms, &observed, |moment| {
-        let mut changes = Vec::new();
-        for (((name, term), &value), last) in
-            design.signals.iter().zip(&moment.values).zip(&mut last)
-        {
-            if last.as_ref() != Some(value) {
-                changes.push(change(
-                    &printable(name),
-                    design.notation(*term),
-                    last.as_ref(),
-                    value,
-                ));
-                *last = Some(value.clone());
-            }
-        }
-        if many && moment.number == 0 {
-            changes
-                .push(format!("all {}are zero", if changes.is_empty() { "" } else { "others " }));
-        }
         if trace.loop_start == Some(moment.number) {
-            text += "  the loop starts here\n";
+            story.add(Role::Loop, None, "the loop starts here");
         }
-        text += &wrap(format!("  step {}{arrival}:", moment.number), &changes);
+        story.add(Role::Step, None, &arrival).places = std::mem::take(&mut places);
+        for (signal, value) in signals.iter_mut().zip(&moment.values) {
+            signal.tell(value, moment.number == 0, &mut story);
+        }
         let action = trace.steps[moment.number].action;
-        arrival = route(design, action, &moment.values[starts[&action]..]);
+        let passed = passages(design, action).iter().zip(&moment.values[starts[&action]..]);
+        let passed: Vec<&Passage> =
+            passed.filter(|(_, taken)| taken.is_true()).map(|(passage, _)| passage).collect();
+        places.extend(passed.iter().map(|passage| story.place(&task.source, passage.line)));
+        arrival = route(design, action, &passed);
     });
     replayed.expect("the trace has been checked");
-    text.extend(
-        trace.loop_start.map(|start| format!("  then back to step {start}{arrival}, for ever\n")),
-    );
-    text
+    if let Some(start) = trace.loop_start {
+        let way = if arrival.is_empty() { arrival } else { format!(" ({arrival})") };
+        story.heading(format!("then back to step {start}{way}, for ever")).places = places;
+    }
+    story
 }
 
 fn passages(design: &Design, action: usize) -> &[Passage] {
     design.passages.get(action).map_or(&[], Vec::as_slice)
 }
 
-/// The way that a step took, such as ` (env, trans; lines 4-6, 9)`. `taken` has the value of the
-/// condition of each of the action's statements.
-fn route(design: &Design, action: usize, taken: &[&Value]) -> String {
+/// The way that a step took, such as `env, trans; lines 4-6, 9`.
+fn route(design: &Design, action: usize, passed: &[&Passage]) -> String {
     let (mut places, mut ranges): (Vec<String>, Vec<(usize, usize)>) = (Vec::new(), Vec::new());
-    for (passage, _) in
-        passages(design, action).iter().zip(taken).filter(|(_, taken)| taken.is_true())
-    {
+    for passage in passed {
         places.extend(passage.place.clone());
         match ranges.last_mut() {
             Some((_, last)) if (*last..=*last + 1).contains(&passage.line) => *last = passage.line,
@@ -84,11 +130,11 @@ fn route(design: &Design, action: usize, taken: &[&Value]) -> String {
     let range = |&(first, last): &(usize, usize)| {
         if first == last { first.to_string() } else { format!("{first}-{last}") }
     };
-    let mut text = printable(&shortened(places));
+    let mut text = shortened(places);
     if !ranges.is_empty() {
         text += &format!("; {word} {}", shortened(ranges.iter().map(range).collect()));
     }
-    if text.is_empty() { text } else { format!(" ({text})") }
+    text
 }
 
 fn shortened(mut items: Vec<String>) -> String {
@@ -96,38 +142,4 @@ fn shortened(mut items: Vec<String>) -> String {
         items.splice(LISTED / 2..items.len() - LISTED / 2, ["...".to_owned()]);
     }
     items.join(", ")
-}
-
-/// `name = value`; for an array that has changed in places, just those places.
-fn change(name: &str, notation: &Notation, before: Option<&Value>, now: &Value) -> String {
-    match (before, now) {
-        (Some(Value::Array(before)), Value::Array(now)) if before.default() == now.default() => {
-            let indices: std::collections::BTreeSet<&Value> =
-                before.entries().chain(now.entries()).map(|(index, _)| index).collect();
-            let changed = indices.into_iter().filter(|index| before.get(index) != now.get(index));
-            changed
-                .map(|index| {
-                    format!(
-                        "{name}[{}] = {}",
-                        notation.parts().0.show(index),
-                        notation.parts().1.show(now.get(index))
-                    )
-                })
-                .collect::<Vec<_>>()
-                .join(", ")
-        }
-        _ => format!("{name} = {}", notation.show(now)),
-    }
-}
-
-fn wrap(heading: String, items: &[String]) -> String {
-    let mut lines = vec![heading];
-    for (position, item) in items.iter().enumerate() {
-        if position > 0 && lines.last().is_some_and(|line| line.len() + item.len() >= LINE_WIDTH) {
-            lines.push("   ".into());
-        }
-        let comma = if position + 1 < items.len() { "," } else { "" };
-        *lines.last_mut().expect("the heading") += &format!(" {item}{comma}");
-    }
-    lines.join("\n") + if items.is_empty() { " no change\n" } else { "\n" }
 }

@@ -6,7 +6,7 @@ use std::fs;
 fn allowed(name: &str) -> Option<&'static [&'static str]> {
     Some(match name {
         "base" => &[],
-        "term" | "sat" | "dd" => &["base"],
+        "term" | "sat" | "dd" | "story" => &["base"],
         "smt" => &["base", "term", "sat"],
         "model" => &["base", "term", "sat", "smt"],
         "code" => &["base", "term", "model"],
@@ -20,7 +20,7 @@ fn allowed(name: &str) -> Option<&'static [&'static str]> {
         // Only for the bit-blaster, which writes witness circuits.
         "lang-aiger" => &["base", "term", "sat", "smt", "model"],
         "quod" => return None,
-        _ if name.starts_with("lang-") => &["base", "term", "model", "code", "lower"],
+        _ if name.starts_with("lang-") => &["base", "term", "model", "story", "code", "lower"],
         _ => panic!("`{name}` has no place in the layers"),
     })
 }

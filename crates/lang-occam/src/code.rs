@@ -38,6 +38,7 @@ pub(crate) enum Fault {
     Lengths,
     NegativeCount,
     Assert,
+    Alias,
 }
 
 impl fmt::Display for Fault {
@@ -56,6 +57,7 @@ impl fmt::Display for Fault {
             Self::Lengths => "the lengths of the arrays differ",
             Self::NegativeCount => "the replicator's count is negative",
             Self::Assert => "the assertion is false",
+            Self::Alias => "this element overlaps one that has another name or use here",
         })
     }
 }

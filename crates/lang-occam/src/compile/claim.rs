@@ -10,7 +10,7 @@ impl<'a> Compiler<'a> {
         let (start, is_watched) =
             (self.here(), matches!(self.watch, Watch::Assertions) && !self.is_trial);
         let rule = |compiler: &mut Self| {
-            let condition = compiler.condition(condition)?;
+            let condition = compiler.unguarded(|compiler| compiler.condition(condition))?;
             compiler.check(condition, Fault::Assert);
             Ok(())
         };

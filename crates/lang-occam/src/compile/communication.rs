@@ -201,7 +201,7 @@ impl<'a> Compiler<'a> {
                 Some(length) => object = self.counted(object, length, carried, item.data.at)?,
                 None => self.agree(&carried.data, &object.of, item.data.at)?,
             }
-            let target = self.changeable(&object, item.data.at)?;
+            let target = self.changeable(&object, &item.data)?;
             self.take(&mut receipt, target, &object.of);
         }
         Ok(())

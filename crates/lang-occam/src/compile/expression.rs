@@ -23,6 +23,15 @@ impl<'a> Compiler<'a> {
         expression: &'a Expression,
         hint: Option<&Type>,
     ) -> Compiled<Object> {
+        let object = self.whole(expression, hint)?;
+        if !matches!(expression.form, Form::Directed(..)) {
+            self.note_use(expression, &object)?;
+        }
+        Ok(object)
+    }
+
+    /// An expression of which only a part, or the size, is used.
+    fn whole(&mut self, expression: &'a Expression, hint: Option<&Type>) -> Compiled<Object> {
         self.nested(expression.at, |compiler| compiler.form(&expression.form, hint, expression.at))
     }
 
@@ -52,11 +61,17 @@ impl<'a> Compiler<'a> {
     /// The place and the type of a variable that is to be changed.
     pub(super) fn target(&mut self, expression: &'a Expression) -> Compiled<(Location, Type)> {
         let object = self.expression(expression, None)?;
-        let location = self.changeable(&object, expression.at)?;
+        let location = self.changeable(&object, expression)?;
         Ok((location, object.of))
     }
 
-    pub(super) fn changeable(&self, object: &Object, at: At) -> Compiled<Location> {
+    pub(super) fn changeable(
+        &mut self,
+        object: &Object,
+        expression: &Expression,
+    ) -> Compiled<Location> {
+        let at = expression.at;
+        self.note_change(expression, object)?;
         match &object.place {
             Place::Memory(location) if object.is_variable && location.variable < self.pure_from => {
                 Err(at.refuse("a function may change only its own variables"))
@@ -139,7 +154,7 @@ impl<'a> Compiler<'a> {
     fn measured(&mut self, operand: &'a Expression) -> Compiled<Type> {
         match &operand.form {
             Form::Type(of) => self.type_of(of, operand.at),
-            _ => Ok(self.expression(operand, None)?.of),
+            _ => Ok(self.whole(operand, None)?.of),
         }
     }
 
@@ -251,7 +266,7 @@ impl<'a> Compiler<'a> {
         hint: Option<&Type>,
     ) -> Compiled<Object> {
         let hint = hint.map(|of| Type::Array(None, of.clone().into()));
-        let whole = self.expression(array, hint.as_ref())?;
+        let whole = self.whole(array, hint.as_ref())?;
         let (of, distance) = match (whole.of.base(), &index.form) {
             (Type::Record(_), Form::Name(name)) => {
                 let field = field(&whole.of, name)?;
@@ -277,7 +292,7 @@ impl<'a> Compiler<'a> {
         hint: Option<&Type>,
     ) -> Compiled<Object> {
         let hint = element_of(hint).map(|of| Type::Array(None, of.clone().into()));
-        let whole = self.expression(array, hint.as_ref())?;
+        let whole = self.whole(array, hint.as_ref())?;
         let Type::Array(Some(length), element) = whole.of.base().clone() else {
             return Err(array.at.refuse(format!("a slice takes an array, not `{}`", whole.of)));
         };

@@ -1,5 +1,6 @@
 //! From syntax to code. Types are checked on the way, each time that a routine is expanded.
 
+mod alias;
 mod claim;
 mod communication;
 mod expression;
@@ -99,6 +100,7 @@ struct Compiler<'a> {
     /// Whether the code is made only to check it, and will be dropped.
     is_trial: bool,
     is_claim: bool,
+    aliases: alias::Aliases,
     depth: usize,
     work: usize,
 }
@@ -127,6 +129,7 @@ pub(crate) fn compile<'a>(
         pure_from: None,
         is_trial: false,
         is_claim: false,
+        aliases: alias::Aliases::default(),
         depth: 0,
         work: 0,
     };
@@ -201,8 +204,9 @@ impl<'a> Compiler<'a> {
 
     /// Applies `rule`, and then ends the scope of the variables that it made.
     fn frame<T>(&mut self, rule: impl FnOnce(&mut Self) -> Compiled<T>) -> Compiled<T> {
-        let (open, top) = (self.open.len(), self.top);
+        let (open, top, mark) = (self.open.len(), self.top, self.aliases.mark());
         let result = rule(self)?;
+        self.aliases.release(mark);
         if matches!(self.watch, Watch::Claim(_) | Watch::Outside(_)) && self.open.len() > open {
             // Here a claim can see the last values.
             self.emit(Op::Nothing);
@@ -228,7 +232,9 @@ impl<'a> Compiler<'a> {
             let end = self.emit(Op::Nothing) + 1;
             self.code.labels.push((name, start..end));
         }
-        specifications.iter().rev().try_for_each(|own| self.check_unused(own))?;
+        self.unguarded(|compiler| {
+            specifications.iter().rev().try_for_each(|own| compiler.check_unused(own))
+        })?;
         Ok(result)
     }
 

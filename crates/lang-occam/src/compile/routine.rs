@@ -105,8 +105,9 @@ impl<'a> Compiler<'a> {
         count(name, formals.len(), actuals.len())?;
         self.expanded.extend(name.declared);
         // An actual parameter may call the same function, so nothing is bound before all are known.
-        let objects =
-            formals.iter().zip(actuals).map(|(formal, actual)| self.abbreviate(formal, actual));
+        let objects = formals.iter().zip(actuals).map(|(formal, actual)| {
+            self.lend(Some(formal), actual, |compiler| compiler.abbreviate(formal, actual))
+        });
         for (formal, object) in formals.iter().zip(objects.collect::<Compiled<Vec<_>>>()?) {
             self.bind(formal.name, Binding::Object(object));
         }
@@ -129,7 +130,7 @@ impl<'a> Compiler<'a> {
 
     /// The values of a function call or of a value process, which the context wants as `hints`.
     pub(super) fn results(&mut self, form: &'a Form, hints: &[Type]) -> Compiled<Vec<Object>> {
-        let at = self.at;
+        let (at, mark) = (self.at, self.aliases.mark());
         let objects = match form {
             Form::Valof(valof) => self.valof(valof, hints, false)?,
             Form::Call(name, actuals) if let Some(root @ ("SQRT" | "DSQRT")) = intrinsic(name) => {
@@ -157,6 +158,7 @@ impl<'a> Compiler<'a> {
             _ => unreachable!("only these give several values"),
         };
         self.at = at;
+        self.aliases.release(mark);
         Ok(objects)
     }
 
@@ -171,8 +173,11 @@ impl<'a> Compiler<'a> {
         let Valof { specifications, body, results } = &valof.item;
         let objects = self.nested(valof.at, |compiler| {
             compiler.under(&valof.specifications, |compiler| {
+                let mark = compiler.aliases.mark();
                 compiler.under(specifications, |compiler| {
                     body.iter().try_for_each(|body| compiler.process(body))?;
+                    // The abbreviations after `VALOF` belong to its process alone.
+                    compiler.aliases.release(mark);
                     compiler.under(&results.specifications, |compiler| {
                         compiler.blame(results.at);
                         let objects = compiler.list(&results.item, types)?;
@@ -231,8 +236,16 @@ impl<'a> Compiler<'a> {
         targets: &'a [Expression],
         values: &'a [Expression],
     ) -> Compiled {
-        let targets = targets.iter().map(|target| self.target(target));
-        let (locations, types): (Vec<_>, Vec<_>) = targets.collect::<Compiled<_>>()?;
+        let (mark, mut locations, mut types) = (self.aliases.mark(), Vec::new(), Vec::new());
+        for target in targets {
+            let object = self.lend(None, target, |compiler| {
+                let object = compiler.expression(target, None)?;
+                locations.push(compiler.changeable(&object, target)?);
+                Ok(object)
+            });
+            types.push(object?.of);
+        }
+        self.aliases.release(mark);
         let (objects, at) = (self.list(values, &types)?, values[0].at);
         self.all_agree(&types, &objects, at)?;
         let data =

@@ -108,10 +108,12 @@ impl<'a> Compiler<'a> {
                 return Ok(());
             }
             Specified::Abbreviation(formal, actual) => {
-                (formal.name, Binding::Object(self.abbreviate(formal, actual)?))
+                let object = self.lend(Some(formal), actual, |own| own.abbreviate(formal, actual));
+                (formal.name, Binding::Object(object?))
             }
             Specified::Retype(formal, actual) => {
-                (formal.name, Binding::Object(self.retype(formal, actual)?))
+                let object = self.lend(Some(formal), actual, |own| own.retype(formal, actual));
+                (formal.name, Binding::Object(object?))
             }
             Specified::Procedure(name, procedure) => (*name, Binding::Procedure(procedure)),
             Specified::Function(name, function) => (*name, Binding::Function(function)),

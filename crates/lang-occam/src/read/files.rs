@@ -1,6 +1,6 @@
 //! The files of a program, and places in them.
 
-use quod_base::{Diagnostic, Source};
+use quod_base::{Diagnostic, Set, Source};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,14 +41,18 @@ struct File {
 
 /// Every text that was read. The program's own file is the first.
 #[derive(Default)]
-pub(crate) struct Files(Vec<File>);
+pub(crate) struct Files {
+    all: Vec<File>,
+    /// The names that a `#PRAGMA PERMITALIASES` lists.
+    pub aliased: Set<String>,
+}
 
 impl Files {
     pub fn add(&mut self, source: Source, is_built_in: bool) -> u32 {
         let source = source.into_text();
         let text = source.text().unwrap_or_default().into();
-        self.0.push(File { source, text, is_built_in });
-        self.0.len() as u32 - 1
+        self.all.push(File { source, text, is_built_in });
+        self.all.len() as u32 - 1
     }
 
     pub fn add_predefined(&mut self) -> u32 {
@@ -56,7 +60,7 @@ impl Files {
     }
 
     pub fn text(&self, file: u32) -> Arc<str> {
-        self.0[file as usize].text.clone()
+        self.all[file as usize].text.clone()
     }
 
     pub fn source(&self, file: u32) -> &Source {
@@ -64,21 +68,21 @@ impl Files {
     }
 
     pub fn name(&self, file: u32) -> &str {
-        self.0[file as usize].source.name()
+        self.all[file as usize].source.name()
     }
 
     /// Whether the model of the library `course` stands in for its source.
     pub fn has_course(&self) -> bool {
-        self.0.iter().filter(|file| file.is_built_in).count() > 1
+        self.all.iter().filter(|file| file.is_built_in).count() > 1
     }
 
     pub fn is_built_in(&self, at: At) -> bool {
-        self.0[at.file as usize].is_built_in
+        self.all[at.file as usize].is_built_in
     }
 
     /// The text from `at` to the end of its line.
     pub fn line_from(&self, at: At) -> &str {
-        let text = &self.0[at.file as usize].text[at.offset as usize..];
+        let text = &self.all[at.file as usize].text[at.offset as usize..];
         text.split('\n').next().unwrap_or_default()
     }
 
@@ -91,7 +95,7 @@ impl Files {
     }
 
     pub fn diagnostic(&self, refusal: Refusal) -> Diagnostic {
-        self.0[refusal.at.file as usize].source.error(refusal.at.offset as usize, refusal.message)
+        self.all[refusal.at.file as usize].source.error(refusal.at.offset as usize, refusal.message)
     }
 
     /// Reads the file that a directive at `at` names, and says whether it is a library. A compiled
@@ -103,7 +107,7 @@ impl Files {
         at: At,
         folders: &[PathBuf],
     ) -> Result<(u32, bool), Refusal> {
-        if self.0.len() >= MAX_FILES {
+        if self.all.len() >= MAX_FILES {
             return Err(at.refuse(format!("the program includes over {MAX_FILES} files")));
         }
         let split = name.rsplit_once('.').filter(|(_, extension)| COMPILED.contains(extension));

@@ -222,6 +222,10 @@ impl Reader<'_> {
                     at.refuse("code that is not occam cannot be checked; write a model of it")
                 );
             }
+            "PRAGMA" if let Some(names) = rest.strip_prefix("PERMITALIASES") => {
+                let names = names.split("--").next().unwrap_or_default().split(',');
+                self.files.aliased.extend(names.map(|name| name.trim().to_owned()));
+            }
             // None of these changes what a program does. The usage rules hold in spite of
             // `#PRAGMA SHARED`, so a program that needs it is refused where it does.
             "PRAGMA" | "RELAX" | "OPTION" | "COMMENT" | "WARNING" => {}

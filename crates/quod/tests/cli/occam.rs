@@ -113,6 +113,7 @@ fn each_run_time_error_is_found_and_named() {
         ("IF", "no condition"),
         ("STOP", "STOP"),
         ("ASSERT (n = 2)", "assertion"),
+        ("a[n - 1], a[2] := 1, 2", "overlaps"),
     ] {
         let run = program("", &format!("[3]INT a:|INITIAL INT n IS 3:|{line}")).quod(&[
             "check",
@@ -145,6 +146,19 @@ fn mistakes_are_shown_at_their_lines() {
         ("CHAN INT c:|PAR|  c ! 1|  c ! 2", 5, "parallel processes output to `c`"),
         ("CHAN INT c:|CHAN INT d? IS c?:|d ! 1", 4, "for input"),
         ("INT x:|INT FUNCTION f ()|  VALOF|    x := 1|    RESULT 0|:|SKIP", 5, "only its own"),
+        ("INT x:|y IS x:|x := 1", 4, "`x` is used here while `y` stands for it, since line 3"),
+        ("[2]INT a:|y IS a[1]:|y := a[1]", 4, "`a` is used here while `y`"),
+        ("INT x:|VAL y IS x + 1:|x := y", 4, "`x` is changed here while `y` depends on it"),
+        ("INT i:|[2]INT a:|y IS a[i]:|i := 1", 5, "`i` is changed here while `y`"),
+        ("PROC p (INT a, b)|  a := b|:|INT x:|p (x, x)", 6, "`x` is used here while `a`"),
+        (
+            "PROC p (VAL INT a, INT b)|  b := a|:|INT x:|p (x, x)",
+            3,
+            "`x` is changed here while `a`",
+        ),
+        ("INT x:|PROC p (INT a)|  a := x|:|p (x)", 4, "`x` is used here while `a`"),
+        ("CHAN INT c:|d IS c:|c ! 1", 4, "`c` is used here while `d`"),
+        ("INT i:|[2]INT a:|i, a[i] := 0, 1", 4, "another of its targets"),
         ("MOBILE INT x:|SKIP", 2, "not part of occam 2.5"),
         ("[100000][100000]INT a:|SKIP", 2, "larger than"),
         ("PAR i = 0 FOR 1000000|  SKIP", 2, "count must be"),
@@ -157,6 +171,24 @@ fn mistakes_are_shown_at_their_lines() {
                 && run.err.contains(cause),
             "{body}: {run:?}"
         );
+    }
+}
+
+#[test]
+fn names_for_different_elements_are_no_aliases() {
+    let swap = "PROC swap (INT a, b)|  a, b := b, a|:|INT FUNCTION f (VAL INT v)|  INT t:|  VALOF|    t := v|    RESULT t|:|\
+        INITIAL [3]INT a IS [0, 1, 2]:|INITIAL INT i IS 1:|";
+    for (body, verdict) in [
+        ("swap (a[0], a[i])", "holds"),
+        ("swap (a[1], a[i])", "violated@13"),
+        ("VAL v IS a[i]:|a[0] := v + (SIZE a)", "holds"),
+        ("VAL v IS a[i]:|a[1] := v", "violated@14"),
+        ("low IS [a FOR i]:|swap (low[0], a[2])", "holds"),
+        ("#PRAGMA PERMITALIASES i|swap (i, i)", "holds"),
+        ("VAL v IS f (i):|a[0] := f (v)", "holds"),
+        ("SEQ|  y IS i:|  y := 2|  WHILE f (i) > 0|    i := i - 1", "holds"),
+    ] {
+        assert_eq!(check("", &format!("{swap}{body}"), "error-free"), verdict, "{body}");
     }
 }
 

@@ -19,7 +19,7 @@ mod trl;
 pub use abstraction::{Abstract, Cegar, Domain};
 pub use bounded::{Bmc, Induction};
 pub use claims::{AsLiveness, AsSafety};
-pub use explicit::{Explicit, Machines, RandomRuns, Saturate};
+pub use explicit::{Enumerated, Explicit, Machines, RandomRuns, Saturate};
 pub use gsat::Gsat;
 pub use horn::{Pdr, Rank, Simulate, Strengthen};
 pub use ic3::Ic3;

@@ -12,6 +12,15 @@ use std::time::{Duration, Instant};
 /// The least time in which dead ends and fair paths are looked for.
 const SURVEY_TIME: Duration = Duration::from_millis(100);
 
+/// Whether `explicit` alone is to check invariants. As [`Claims`] they may be answered without a
+/// certificate, which partial-order reduction needs.
+pub(crate) fn are_searched(session: &Session<'_>) -> bool {
+    let stages = session.options.portfolio.as_ref().map(|portfolio| &portfolio.stages[..]);
+    matches!(stages, Some([only]) if only.engine == "explicit" && only.transform.is_empty())
+        && session.options.transform.is_empty()
+        && session.task.properties.iter().all(|own| matches!(own.claim, Claim::Never(_)))
+}
+
 /// Answers every property of the session's design.
 pub(crate) fn check(session: &mut Session<'_>) -> Result<(), String> {
     let (started, system, mut survey) =
@@ -80,6 +89,12 @@ fn settle(
     finding: &Finding,
 ) {
     let terms = &mut session.task.context.terms;
+    let mut method = vec!["bdd".to_owned()];
+    if solved.stage.starts_with("explicit") {
+        let is_reduced = model.claims[finding.claims[0]].bad().is_some();
+        method = vec!["exhaustive search".to_owned()];
+        method.extend(is_reduced.then(|| "partial-order reduction".into()));
+    }
     let (witness, checked, trusted) = match &finding.evidence {
         Evidence::Invariant(invariant) => {
             // Each property's invariant includes the others, which its proof may lean on.
@@ -91,11 +106,9 @@ fn settle(
         Evidence::NoFairRun(proof) => {
             (None, true, [&["ltl".to_owned()], &proof.steps[..]].concat())
         }
-        Evidence::FixedPoint => (None, false, vec!["bdd".into()]),
+        Evidence::FixedPoint => (None, false, method),
         Evidence::Refutation(run) => (Some(Witness::Trace(run.clone())), true, Vec::new()),
-        Evidence::Explanation(run) => {
-            (Some(Witness::Trace(run.clone())), false, vec!["bdd".into()])
-        }
+        Evidence::Explanation(run) => (Some(Witness::Trace(run.clone())), false, method),
     };
     for &claim in &finding.claims {
         let answer = &mut session.answers[members[claim]];

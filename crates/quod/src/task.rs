@@ -99,6 +99,7 @@ impl Task {
                 claims::check(&mut session)
             }
             None if session.task.properties.iter().any(is_branching) => claims::check(&mut session),
+            None if claims::are_searched(&session) => claims::check(&mut session),
             None => groups::check(&mut session),
         };
         let answers = session.answers;

@@ -9,6 +9,7 @@ mod system;
 
 pub use network::{Machines, Saturate};
 pub use random::RandomRuns;
+pub use system::Enumerated;
 
 use explore::{Graph, Means, Plan, Reduction, explore};
 use quod_base::Stopped;
@@ -23,6 +24,8 @@ pub struct Explicit {
     pub reduces: bool,
     /// The most states to store.
     pub bound: Option<usize>,
+    /// How many threads may search a system. A [`Search`] has its own number.
+    pub threads: usize,
 }
 
 impl Engine<Search> for Explicit {
@@ -68,7 +71,7 @@ fn shortened(route: Route, model: &Search, context: &mut Context) -> Outcome<Sea
     let whole = context.budget.clone();
     context.budget = whole
         .within(whole.remaining().map_or(SHORTENING_TIME, |left| SHORTENING_TIME.min(left / 4)));
-    let shortest = Explicit { reduces: true, bound: None }.run(model, context);
+    let shortest = Explicit { reduces: true, bound: None, threads: 1 }.run(model, context);
     context.budget = whole;
     shortest
         .ok()

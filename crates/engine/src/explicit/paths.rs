@@ -84,7 +84,7 @@ impl Graph {
 
     /// Adds to `marked` every state with an `allowed` way to a marked one. If guesses are `hostile`,
     /// a process's guesses count only when all of them lead there.
-    fn mark_backwards(
+    pub fn mark_backwards(
         &self,
         marked: &mut [bool],
         hostile: bool,
@@ -150,6 +150,20 @@ impl Graph {
             }
         });
         budget.poll().map(|()| components)
+    }
+
+    /// The states that start a path within `allowed` that is infinite or stops at one of `ends`.
+    pub fn lasting(
+        &self,
+        allowed: &[bool],
+        ends: &[bool],
+        budget: &Budget,
+    ) -> Result<Vec<bool>, Stopped> {
+        let cycles = self.cycles(|edge| allowed[edge.target as usize], budget)?;
+        let stays = |state: usize| cycles[state] != NONE || allowed[state] && ends[state];
+        let mut lasting: Vec<bool> = (0..cycles.len()).map(stays).collect();
+        self.mark_backwards(&mut lasting, false, |state| allowed[state as usize], budget)?;
+        Ok(lasting)
     }
 
     /// A run to the nearest state from which no goal can be reached, and on to where it stays.

@@ -3,7 +3,7 @@
 use super::Goal;
 use super::liveness::{Behind, names_a_reduction};
 use crate::Stage;
-use quod_engine::{AsLiveness, AsSafety, Symbolic};
+use quod_engine::{AsLiveness, AsSafety, Enumerated, Symbolic};
 use quod_model::{Claims, Engine, Liveness, Safety};
 use quod_term::{Term, Terms};
 
@@ -44,6 +44,9 @@ impl Goal for Claims {
         Safety { system, bad: Term::FALSE }.engine(stage, terms, &Default::default())?;
         let transform = ["l2s".to_owned()].into_iter().chain(stage.transform.clone()).collect();
         let lasso = Stage { transform, ..stage.clone() };
+        if let Some(engine) = super::explicit(stage).filter(|_| stage.transform.is_empty()) {
+            return Ok(Box::new(Enumerated(engine, Behind(lasso))));
+        }
         Ok(Box::new(AsSafety(Behind(stage.clone()), Behind(lasso))))
     }
 }

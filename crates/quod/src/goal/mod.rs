@@ -9,6 +9,8 @@ mod refinement;
 mod safety;
 mod search;
 
+pub(crate) use search::explicit;
+
 use crate::Stage;
 use quod_check::Checkable;
 use quod_model::Engine;

@@ -4,7 +4,7 @@ use super::{Goal, circuit};
 use crate::Stage;
 use quod_base::Stopped;
 use quod_engine::{
-    Abstract, Bmc, Cegar, Domain, Explicit, Gsat, Imc, Induction, Pdkind, Pdr, Strengthen, Trl,
+    Abstract, Bmc, Cegar, Domain, Gsat, Imc, Induction, Pdkind, Pdr, Strengthen, Trl,
 };
 use quod_model::{Context, Engine, Outcome, Safety, Through};
 use quod_smt::{BitSolver, SolverChoice, has_only};
@@ -90,7 +90,7 @@ fn word_engine(stage: &Stage) -> Option<Boxed> {
         "imc" => Box::new(Imc { bound: stage.bound }),
         "pdkind" => Box::new(Pdkind),
         "trl" => Box::new(Trl { bound: stage.bound }),
-        "explicit" => Box::new(Explicit { reduces: true, bound: stage.bound }),
+        _ if let Some(engine) = super::explicit(stage) => Box::new(engine),
         "gsat" => Box::new(Gsat { bound: stage.bound }),
         "cegar-expl" => cegar(Domain::Explicit),
         "cegar-pred-bool" => cegar(Domain::BooleanPredicates),

@@ -23,9 +23,7 @@ impl Goal for Search {
             return Err(format!("`{name}` does not apply to a parallel program"));
         }
         Ok(match stage.engine.as_str() {
-            name @ ("explicit" | "explicit-full") => {
-                Box::new(Explicit { reduces: name == "explicit", bound: stage.bound })
-            }
+            _ if let Some(engine) = explicit(stage) => Box::new(engine),
             "random" => Box::new(RandomRuns { bound: stage.bound }),
             "saturation" | "gsat" => Box::new(Saturate),
             name => {
@@ -35,4 +33,14 @@ impl Goal for Search {
             }
         })
     }
+}
+
+/// The search of single states that `stage` names, if it names one.
+pub(crate) fn explicit(stage: &Stage) -> Option<Explicit> {
+    let (name, threads) = (stage.engine.as_str(), stage.threads.max(1));
+    matches!(name, "explicit" | "explicit-full").then_some(Explicit {
+        reduces: name == "explicit",
+        bound: stage.bound,
+        threads,
+    })
 }

@@ -63,6 +63,9 @@ pub struct Stage {
     /// In a parallel portfolio, the seconds for which the stage leaves busy cores to the others.
     #[serde(default, deserialize_with = "positive")]
     pub after: Option<f64>,
+    /// How many threads the engine may use. A stage that runs alone gets all jobs.
+    #[serde(skip)]
+    pub threads: usize,
 }
 
 fn positive<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {

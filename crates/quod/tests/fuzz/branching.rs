@@ -182,7 +182,9 @@ fn ctl_agrees_with_a_labelling_of_every_state() {
         violated += u64::from(fails);
         let claim = Claim::Branching(written.simplified(&mut terms));
         let model = Claims { system: system.clone().into(), claims: vec![claim.clone()] };
-        for engine in ["bdd", "bdd-backward"].into_iter().chain(claim.linear().map(|_| "ic3")) {
+        let others =
+            [claim.linear().map(|_| "ic3"), system.fairness.is_empty().then_some("explicit")];
+        for engine in ["bdd", "bdd-backward"].into_iter().chain(others.into_iter().flatten()) {
             let stage = Stage { engine: engine.into(), ..Stage::default() };
             assert_eq!(
                 verdict(&model, &stage, &mut Context::new(terms.clone()), seed),

@@ -9,6 +9,7 @@ mod explicit;
 mod generate;
 mod horn;
 mod occam;
+mod processes;
 mod programs;
 mod run;
 mod words;

@@ -1,11 +1,11 @@
 //! A script that has been read, and the questions that it asks.
 
 use crate::evaluate::{Data, Evaluated, Evaluator, Value};
-use crate::parse::Parser;
+use crate::parse::{Parser, instantiate};
 use crate::process::{Engine, Network};
 use crate::resolve::resolve;
 use crate::space::Space;
-use crate::syntax::{Assertion, Claim, Id, Script};
+use crate::syntax::{Assertion, Claim, Id, Scope, Script};
 use quod_base::{Budget, Diagnostic, Source, Stopped};
 use quod_model::{Event, Refinement, SpaceMaker};
 use std::cell::RefCell;
@@ -43,8 +43,9 @@ impl Program {
         assertions: &[Source],
         process: Option<&Source>,
     ) -> Result<Self, Diagnostic> {
-        let mut script = Script::default();
+        let mut script = Script { scopes: vec![Scope::default()], ..Script::default() };
         Parser::new(source, &mut script, 0)?.file()?;
+        instantiate(&mut script)?;
         for (text, is_assertion) in
             assertions.iter().map(|text| (text, true)).chain(process.map(|text| (text, false)))
         {

@@ -10,11 +10,12 @@ use quod_base::Map;
 
 struct Resolver<'a> {
     script: &'a mut Script,
-    /// For each name, its meanings from the outermost on.
+    /// What the script and its modules declare, by whole names.
+    globals: Map<Box<str>, Form>,
+    /// For each name that a `let` or a pattern binds, its meanings from the outermost on.
     meanings: Map<Box<str>, Vec<Form>>,
     /// The names in the order in which they were given a meaning.
     scope: Vec<Box<str>>,
-    tags: Map<Box<str>, usize>,
     symbols: Symbol,
     /// Expressions after their operands, and definitions, each with its first own variable.
     expressions: Vec<(Id, Symbol)>,
@@ -26,7 +27,7 @@ pub(crate) fn resolve(script: &mut Script) -> Read<()> {
         script,
         meanings: Map::default(),
         scope: Vec::new(),
-        tags: Map::default(),
+        globals: Map::default(),
         symbols: 0,
         expressions: Vec::new(),
         definitions: Vec::new(),
@@ -39,10 +40,9 @@ pub(crate) fn resolve(script: &mut Script) -> Read<()> {
         if number == 0 || resolver.script.tags[number - 1].fields != tag.fields {
             roots.extend(&tag.fields);
         }
-        resolver.tags.insert(name.clone(), number);
-        resolver.declare(name, Form::Tag(number), 0, place)?;
+        resolver.script.tags[number].name = resolver.publish(&name, Form::Tag(number), place)?;
     }
-    resolver.group(&resolver.script.globals.clone(), 0)?;
+    resolver.group(&resolver.script.globals.members.clone(), None)?;
     for assertion in &resolver.script.assertions {
         roots.extend(assertion.slow.into_iter().chain([assertion.subject]));
         if let Claim::Behaves { specification, .. } = assertion.claim {
@@ -66,6 +66,33 @@ impl Resolver<'_> {
         Ok(())
     }
 
+    /// Gives a name a meaning outside every `let`, and returns its whole name.
+    fn publish(&mut self, name: &str, meaning: Form, place: Place) -> Read<Box<str>> {
+        let whole = self.script.qualify(place, name);
+        if self.globals.insert(whole.clone(), meaning).is_some() {
+            return Err(self.script.error(place, format!("`{name}` is defined twice")));
+        }
+        self.script.hide_if_private(place, &whole);
+        Ok(whole)
+    }
+
+    /// `start` is as for [`Self::declare`], unless the definition is outside every `let`.
+    fn define(&mut self, definition: usize, start: Option<usize>) -> Read<()> {
+        let Definition { name, place, .. } = &self.script.definitions[definition];
+        let (name, place, meaning) = (name.clone(), *place, Form::Defined(definition));
+        match start {
+            Some(start) => self.declare(name, meaning, start, place)?,
+            None => {
+                self.script.definitions[definition].name = self.publish(&name, meaning, place)?
+            }
+        }
+        Ok(())
+    }
+
+    fn global(&self, name: &str, place: Place) -> Read<Option<Form>> {
+        self.script.look_up(place, name, |whole| self.globals.get(whole).cloned())
+    }
+
     fn leave(&mut self, start: usize) {
         for name in self.scope.drain(start..) {
             self.meanings.get_mut(&name).and_then(Vec::pop);
@@ -73,12 +100,12 @@ impl Resolver<'_> {
     }
 
     /// Definitions that may use one another.
-    fn group(&mut self, group: &[usize], start: usize) -> Read<()> {
+    fn group(&mut self, group: &[usize], start: Option<usize>) -> Read<()> {
         for &whole in group {
-            let Definition { name, place, body, .. } = &self.script.definitions[whole];
-            let (name, place) = (name.clone(), *place);
-            let &Body::Pattern(pattern, _) = body else {
-                self.declare(name, Form::Defined(whole), start, place)?;
+            let Definition { place, body: Body::Pattern(pattern, _), .. } =
+                self.script.definitions[whole]
+            else {
+                self.define(whole, start)?;
                 continue;
             };
             let before = self.scope.len();
@@ -95,13 +122,13 @@ impl Resolver<'_> {
                 let part = self.script.definitions.len();
                 let body = Body::Part { whole, symbol };
                 self.script.definitions.push(Definition {
-                    name: name.clone(),
+                    name,
                     place,
                     body,
                     captured: Vec::new(),
                 });
                 self.definitions.push((part, self.symbols));
-                self.declare(name, Form::Defined(part), start, place)?;
+                self.define(part, start)?;
             }
         }
         group.iter().try_for_each(|&definition| self.definition(definition))
@@ -129,7 +156,12 @@ impl Resolver<'_> {
         let (operands, place) = (node.operands.clone(), node.place);
         self.script.nodes[pattern].form = match node.form.clone() {
             Form::Name(name) if &*name == "_" => Form::Wildcard,
-            Form::Name(name) if let Some(&tag) = self.tags.get(&name) => Form::Tag(tag),
+            Form::Name(name) if let Some(tag @ Form::Tag(_)) = self.global(&name, place)? => tag,
+            Form::Name(name) if name.contains("::") => {
+                return Err(self
+                    .script
+                    .error(place, format!("`{name}` is no constructor or channel")));
+            }
             Form::Name(name) => {
                 self.symbols += 1;
                 self.declare(name, Form::Local(self.symbols - 1), start, place)?;
@@ -166,10 +198,7 @@ impl Resolver<'_> {
     /// Generators and conditions. The variables of each are known to those after it.
     fn statements(&mut self, statements: &[Id]) -> Read<()> {
         for &statement in statements {
-            let node = &self.script.nodes[statement];
-            if let (Form::Arrow | Form::Colon, &[pattern, source]) =
-                (&node.form, &node.operands[..])
-            {
+            if let Some((pattern, source)) = self.script.generator(statement) {
                 self.generator(statement, pattern, source)?;
             } else {
                 self.expression(statement)?;
@@ -220,11 +249,13 @@ impl Resolver<'_> {
         match node.form.clone() {
             Form::Name(name) => {
                 let meaning = self.meanings.get(&name).and_then(|known| known.last().cloned());
+                let meaning =
+                    meaning.map_or_else(|| self.global(&name, place), |own| Ok(Some(own)))?;
                 let meaning = meaning.or_else(|| Builtin::named(&name).map(Form::Builtin));
                 self.script.nodes[expression].form = meaning
                     .ok_or_else(|| self.script.error(place, format!("`{name}` is not defined")))?;
             }
-            Form::Let(group) => self.group(&group, start)?,
+            Form::Let(group) => self.group(&group, Some(start))?,
             Form::Lambda(function) => {
                 self.definition(function)?;
                 self.script.nodes[expression].form = Form::Defined(function);

@@ -1,7 +1,8 @@
 //! The syntax tree. Patterns and types are expressions too, and all live in one list.
 
 use crate::evaluate::Builtin;
-use quod_base::{Diagnostic, Source};
+use crate::parse::Instance;
+use quod_base::{Diagnostic, Map, Set, Source};
 use quod_model::Demand;
 
 pub(crate) type Read<T> = Result<T, Diagnostic>;
@@ -15,6 +16,26 @@ pub(crate) struct Place {
     pub file: usize,
     pub offset: usize,
     pub line: usize,
+    /// One of [`Script::scopes`].
+    pub scope: usize,
+}
+
+/// The script itself, or one of the two parts of a module.
+#[derive(Default)]
+pub(crate) struct Scope {
+    /// What comes before its names, such as `M::`.
+    pub prefix: String,
+    /// The scope that has the names that it lacks.
+    pub outer: usize,
+    pub is_private: bool,
+}
+
+/// Definitions that may use one another.
+#[derive(Default)]
+pub(crate) struct Group {
+    pub members: Vec<usize>,
+    /// Those that further equations may add to, by their whole names.
+    pub functions: Map<Box<str>, usize>,
 }
 
 pub(crate) struct Node {
@@ -183,7 +204,14 @@ pub(crate) struct Script {
     pub nodes: Vec<Node>,
     pub definitions: Vec<Definition>,
     /// The definitions outside every `let`.
-    pub globals: Vec<usize>,
+    pub globals: Group,
+    /// The first is the script's own.
+    pub scopes: Vec<Scope>,
+    /// By its whole name, where a module is declared, and its first token after that name.
+    pub modules: Map<Box<str>, (Place, usize)>,
+    pub instances: Vec<Instance>,
+    /// The whole names that their modules do not export.
+    pub private: Set<Box<str>>,
     pub tags: Vec<Tag>,
     pub assertions: Vec<Assertion>,
     /// Expressions that were given apart from the file.
@@ -193,6 +221,50 @@ pub(crate) struct Script {
 impl Script {
     pub fn error(&self, place: Place, message: impl Into<String>) -> Diagnostic {
         self.sources[place.file].error(place.offset, message)
+    }
+
+    /// The whole name of what is declared at `place`.
+    pub fn qualify(&self, place: Place, name: &str) -> Box<str> {
+        [&self.scopes[place.scope].prefix, name].concat().into()
+    }
+
+    pub fn hide_if_private(&mut self, place: Place, whole: &str) {
+        self.private.extend(self.scopes[place.scope].is_private.then(|| whole.into()));
+    }
+
+    /// What `find` knows of the whole name that `name` stands for at `place`.
+    pub fn look_up<T>(
+        &self,
+        place: Place,
+        name: &str,
+        find: impl Fn(&str) -> Option<T>,
+    ) -> Read<Option<T>> {
+        let mut scope = &self.scopes[place.scope];
+        loop {
+            let whole = [&scope.prefix, name].concat();
+            if let Some(found) = find(&whole) {
+                // Only the first part of `name` is seen from inside its module.
+                let ends = name.match_indices("::").map(|(end, _)| end).chain([name.len()]);
+                return match ends
+                    .skip(1)
+                    .any(|end| self.private.contains(&whole[..scope.prefix.len() + end]))
+                {
+                    true => Err(self.error(place, format!("`{name}` is not exported"))),
+                    false => Ok(Some(found)),
+                };
+            } else if scope.prefix.is_empty() {
+                return Ok(None);
+            }
+            scope = &self.scopes[scope.outer];
+        }
+    }
+
+    /// The pattern and the source of `statement`, if it is a generator.
+    pub fn generator(&self, statement: Id) -> Option<(Id, Id)> {
+        match (&self.nodes[statement].form, &self.nodes[statement].operands[..]) {
+            (Form::Arrow | Form::Colon, &[pattern, source]) => Some((pattern, source)),
+            _ => None,
+        }
     }
 
     /// The operands of a chain of `form`, or else just `node`.

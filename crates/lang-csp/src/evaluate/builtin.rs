@@ -1,5 +1,6 @@
 //! The names that a script need not define.
 
+use super::sequence::Cursor;
 use super::{Data, Evaluated, Evaluator, Huge, Value, fail};
 use crate::process::Process;
 
@@ -54,6 +55,15 @@ const BUILTINS: &[(&str, usize)] = &[
     ("elem", 2),
     ("productions", 1),
     ("extensions", 1),
+    ("emptyMap", 0),
+    ("mapFromList", 1),
+    ("mapLookup", 2),
+    ("mapMember", 2),
+    ("mapToList", 1),
+    ("mapUpdate", 3),
+    ("mapUpdateMultiple", 2),
+    ("mapDelete", 2),
+    ("Map", 2),
     ("error", 1),
     ("show", 1),
     ("CHAOS", 1),
@@ -79,15 +89,6 @@ const MISSING: &[&str] = &[
     "relational_image",
     "relational_inverse_image",
     "transpose",
-    "emptyMap",
-    "mapFromList",
-    "mapLookup",
-    "mapMember",
-    "mapToList",
-    "mapUpdate",
-    "mapUpdateMultiple",
-    "mapDelete",
-    "Map",
 ];
 
 impl Builtin {
@@ -113,6 +114,7 @@ impl Evaluator {
             "Bool" => Data::Set([Value::FALSE, Value::TRUE].into()),
             "Int" => Data::Huge(Huge::Integers(i64::MIN, i64::MAX)),
             "Char" | "Proc" => Data::Huge(Huge::Anything),
+            "emptyMap" => Data::Map([].into()),
             "Events" => return self.all_events(),
             name if builtin.0 as usize >= BUILTINS.len() => {
                 return fail(format!("quod does not have `{name}`"));
@@ -142,13 +144,39 @@ impl Evaluator {
         Ok(self.make(Data::Set(kept.into())))
     }
 
+    /// The functions that evaluate no more of `sequence` than they need. Only `elem` has a `sought`.
+    fn on_sequence(&mut self, name: &str, sought: Value, sequence: Value) -> Evaluated {
+        let mut cursor = Cursor::new(sequence);
+        match name {
+            "length" => self.length(sequence).map(|length| self.make(Data::Integer(length))),
+            "concat" => self.flatten(sequence),
+            "null" => Ok(cursor.next(self)?.is_none().into()),
+            "elem" => loop {
+                match cursor.next(self)? {
+                    Some(member) if !self.equal(sought, member)? => {}
+                    found => return Ok(found.is_some().into()),
+                }
+            },
+            _ => match cursor.next(self)? {
+                None => fail(format!("the empty sequence has no {name}")),
+                Some(head) => Ok(if name == "head" { head } else { cursor.remainder(self) }),
+            },
+        }
+    }
+
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &[Value]) -> Evaluated {
         let (name, count) = BUILTINS[builtin.0 as usize];
         if arguments.len() != count {
             return fail(format!("`{name}` takes {count} arguments, not {}", arguments.len()));
         }
-        let (first, last) = (self.needed(arguments[0])?, self.needed(arguments[count - 1])?);
+        if let "length" | "null" | "head" | "tail" | "concat" | "elem" = name {
+            return self.on_sequence(name, arguments[0], arguments[count - 1]);
+        }
+        let arguments =
+            &arguments.iter().map(|&own| self.strict(own)).collect::<Evaluated<Vec<_>>>()?[..];
+        let (first, last) = (arguments[0], arguments[count - 1]);
         let data = match name {
+            _ if name == "Map" || name.starts_with("map") => return self.on_maps(name, arguments),
             "union" => return self.union(arguments),
             "inter" if matches!(self.data(first), Data::Huge(_)) => {
                 return self.filtered(last, first, true);
@@ -175,21 +203,6 @@ impl Evaluator {
                     .and_then(|base| self.listed_if_small(Huge::Subsets(base)));
             }
             "Seq" => Data::Huge(Huge::Sequences(self.as_type(first)?)),
-            "null" | "head" | "tail" if let Data::Counting(start) = *self.data(first) => match name
-            {
-                "null" => Data::Truth(false),
-                "head" => Data::Integer(start),
-                _ => Data::Counting(start.saturating_add(1)),
-            },
-            "length" => Data::Integer(self.sequence(first)?.len() as i64),
-            "null" => Data::Truth(self.sequence(first)?.is_empty()),
-            "head" | "tail" => match self.sequence(first)?.split_first() {
-                None => return fail(format!("the empty sequence has no {name}")),
-                Some((&head, _)) if name == "head" => return Ok(head),
-                Some((_, tail)) => Data::Sequence(tail.into()),
-            },
-            "concat" => return self.sequence(first).and_then(|parts| self.concatenate(&parts)),
-            "elem" => Data::Truth(self.sequence(last)?.contains(&first)),
             "productions" => return self.completions(first).map(|all| self.set(all.to_vec())),
             "extensions" => {
                 let rests = self

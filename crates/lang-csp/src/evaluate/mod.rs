@@ -1,9 +1,12 @@
 //! The functional language. Definitions are evaluated when they are first needed, and calls are
-//! remembered. Arguments are evaluated at once, but their failures count only where they are used.
+//! remembered. Arguments, and the parts of tuples and sequences, are [`lazy`].
 
 mod builtin;
+mod lazy;
+mod map;
 mod operator;
 mod pattern;
+mod sequence;
 mod types;
 mod value;
 
@@ -25,6 +28,8 @@ pub(crate) enum Halt {
     /// The script is at fault, in this expression if that is known yet.
     Failure(Option<Id>, Rc<str>),
     Stopped(Stopped),
+    /// Speculation has gone far enough. Whatever started it catches this.
+    Postponed,
 }
 
 pub(crate) type Evaluated<T = Value> = Result<T, Halt>;
@@ -61,6 +66,10 @@ pub(crate) struct Evaluator {
     calls: Map<Value, Option<Value>>,
     /// For a process, a call that gives it.
     pub names: Map<Value, Value>,
+    /// What lazy values have turned out to be.
+    forced: Map<Value, Value>,
+    /// While a value is computed that may never be needed: the depth at which calls are put off.
+    speculation: Option<usize>,
     types: types::Types,
     depth: usize,
     steps: usize,
@@ -75,6 +84,8 @@ impl Evaluator {
             dots: Map::default(),
             calls: Map::default(),
             names: Map::default(),
+            forced: Map::default(),
+            speculation: None,
             types: types::Types::default(),
             depth: 0,
             steps: 0,
@@ -96,6 +107,7 @@ impl Evaluator {
     pub fn explain(&self, halt: Halt) -> Stopped {
         match halt {
             Halt::Stopped(stopped) => stopped,
+            Halt::Postponed => unreachable!("nothing speculates here"),
             Halt::Failure(None, why) => Stopped::Declined(why.to_string()),
             Halt::Failure(Some(expression), why) => {
                 let place = self.script.nodes[expression].place;
@@ -110,6 +122,7 @@ impl Evaluator {
 
     pub fn expected<T>(&self, wanted: &str, found: Value) -> Evaluated<T> {
         match self.data(found) {
+            Data::Later(_) if self.speculation.is_some() => Err(Halt::Postponed),
             Data::Later(call) => fail(format!("`{}` is defined by itself", self.sketch(*call))),
             _ => fail(format!("expected {wanted}, found {}", self.sketch(found))),
         }
@@ -140,31 +153,17 @@ impl Evaluator {
         }
     }
 
-    /// The value of `expression`, or its failure as a value.
-    pub fn lazily(&mut self, expression: Id, bindings: &mut Bindings) -> Evaluated {
-        let length = bindings.len();
-        match self.evaluate(expression, bindings) {
-            Err(Halt::Failure(blamed, why)) => {
-                bindings.truncate(length);
-                Ok(self.make(Data::Failure(blamed.unwrap_or(expression), why)))
-            }
-            other => other,
-        }
-    }
-
-    /// `value`, unless that is a failure.
-    #[inline]
-    pub fn needed(&self, value: Value) -> Evaluated {
-        if let Data::Failure(blamed, why) = self.data(value) {
-            Err(Halt::Failure(Some(*blamed), why.clone()))
-        } else {
-            Ok(value)
-        }
-    }
-
+    /// The value of `expression`, with all its parts.
     pub fn evaluate(&mut self, expression: Id, bindings: &mut Bindings) -> Evaluated {
+        let value = self.shallow(expression, bindings)?;
+        self.strict(value).map_err(|halt| halt.at(expression))
+    }
+
+    /// The value of `expression`, as far as its outermost form.
+    fn shallow(&mut self, expression: Id, bindings: &mut Bindings) -> Evaluated {
         self.poll()?;
-        deeper(|| self.compute(expression, bindings)).map_err(|halt| halt.at(expression))
+        let value = deeper(|| self.compute(expression, bindings));
+        value.and_then(|value| self.needed(value)).map_err(|halt| halt.at(expression))
     }
 
     fn all(&mut self, expressions: &[Id], bindings: &mut Bindings) -> Evaluated<Vec<Value>> {
@@ -175,10 +174,10 @@ impl Evaluator {
         let script = self.script.clone();
         let (node, operands) = (&script.nodes[expression], &script.nodes[expression].operands[..]);
         let data = match node.form {
-            Form::Local(symbol) => return self.needed(look_up(bindings, symbol)),
+            Form::Local(symbol) => return Ok(look_up(bindings, symbol)),
             Form::Defined(definition) => {
                 let function =
-                    self.make(Data::Function(definition, captured(&node.free, bindings), 0));
+                    self.make(Data::Function(definition, self.captured(expression, bindings), 0));
                 return self.called_if_complete(function);
             }
             Form::Builtin(builtin) => return self.constant(builtin),
@@ -186,7 +185,15 @@ impl Evaluator {
             Form::Integer(number) => Data::Integer(number),
             Form::Truth(truth) => Data::Truth(truth),
             Form::Character(letter) => Data::Character(letter),
-            Form::Tuple => Data::Tuple(self.all(operands, bindings)?.into()),
+            Form::Tuple => {
+                let parts = operands.iter().map(|&part| self.lazily(part, bindings));
+                return parts.collect::<Evaluated<_>>().map(|parts| self.tuple(parts));
+            }
+            Form::Collect(Collection::Sequence, count) => {
+                let mut members = Vec::new();
+                let rest = self.produce(expression, count, bindings, &mut members)?;
+                return Ok(self.stream(&members, rest));
+            }
             Form::Collect(kind, count) => {
                 return self.collect(kind, &operands[..count], &operands[count..], bindings);
             }
@@ -203,12 +210,12 @@ impl Evaluator {
             }
             Form::If => {
                 let branch = if self.truth(operands[0], bindings)? { 1 } else { 2 };
-                return self.evaluate(operands[branch], bindings);
+                return self.shallow(operands[branch], bindings);
             }
-            Form::Let(_) => return self.evaluate(operands[0], bindings),
+            Form::Let(_) => return self.shallow(operands[0], bindings),
             Form::Operator(operator) => return self.operate(operator, operands, bindings),
             Form::Process(_) | Form::Replicated(_) => {
-                Data::Closure(expression, captured(&node.free, bindings))
+                Data::Closure(expression, self.captured(expression, bindings))
             }
             _ => unreachable!("resolving has replaced or refused it"),
         };
@@ -223,9 +230,7 @@ impl Evaluator {
         visit: &mut dyn FnMut(&mut Self, &mut Bindings) -> Evaluated<()>,
     ) -> Evaluated<()> {
         let Some((&first, rest)) = statements.split_first() else { return visit(self, bindings) };
-        let node = &self.script.nodes[first];
-        let (Form::Arrow | Form::Colon, &[pattern, source]) = (&node.form, &node.operands[..])
-        else {
+        let Some((pattern, source)) = self.script.generator(first) else {
             return if self.truth(first, bindings)? {
                 deeper(|| self.each(rest, bindings, visit))
             } else {
@@ -267,11 +272,7 @@ impl Evaluator {
             }
             within_limit(members.len())
         })?;
-        Ok(if kind == Collection::Sequence {
-            self.make(Data::Sequence(members.into()))
-        } else {
-            self.set(members)
-        })
+        Ok(self.set(members))
     }
 
     fn range(&mut self, kind: Collection, bounds: &[Value]) -> Evaluated {
@@ -282,9 +283,9 @@ impl Evaluator {
             Vec::from_iter((first..=last).map(|number| this.make(Data::Integer(number))))
         };
         Ok(match kind {
-            Collection::Sequence if bounds.len() == 1 => self.make(Data::Counting(first)),
+            Collection::Sequence if fits.is_err() => self.counting(first, last),
             Collection::Sequence => {
-                let members = fits.map(|()| members(self))?;
+                let members = members(self);
                 self.make(Data::Sequence(members.into()))
             }
             _ if fits.is_err() => self.make(Data::Huge(Huge::Integers(first, last))),
@@ -333,6 +334,11 @@ impl Evaluator {
             None if matches!(body, Body::Clauses(clauses) if clauses[0].groups.len() > groups) => {
                 return Ok(call);
             }
+            None if self.speculation.is_some_and(|limit| self.depth >= limit) => {
+                // Every other call is put off too, or a recursion that branches would never end.
+                self.speculation = Some(0);
+                return Err(Halt::Postponed);
+            }
             // This is no failure of the argument at hand, whose siblings would all go as deep.
             None if self.depth >= MAX_DEPTH => {
                 let why = format!(
@@ -372,13 +378,13 @@ impl Evaluator {
                         fits = fits && self.matches(pattern, argument, bindings)?;
                     }
                     if fits {
-                        return self.evaluate(clause.body, bindings);
+                        return self.shallow(clause.body, bindings);
                     }
                     bindings.truncate(outer.len());
                 }
                 fail(format!("no equation fits `{}`", self.sketch(call)))
             }
-            Body::Pattern(_, value) => self.evaluate(*value, bindings),
+            Body::Pattern(_, value) => self.shallow(*value, bindings),
             Body::Part { whole, symbol } => {
                 let Body::Pattern(pattern, _) = script.definitions[*whole].body else {
                     unreachable!("a pattern")
@@ -405,10 +411,6 @@ impl Evaluator {
 
 fn look_up(bindings: &Bindings, symbol: Symbol) -> Value {
     bindings.iter().rev().find(|&&(bound, _)| bound == symbol).expect("a variable is bound").1
-}
-
-fn captured(symbols: &[Symbol], bindings: &Bindings) -> Values {
-    symbols.iter().map(|&symbol| look_up(bindings, symbol)).collect()
 }
 
 fn within_limit(count: usize) -> Evaluated<()> {

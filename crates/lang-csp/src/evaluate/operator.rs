@@ -1,6 +1,7 @@
 //! The operators on data.
 
-use super::{Bindings, Data, Evaluated, Evaluator, Value, fail, within_limit};
+use super::sequence::Cursor;
+use super::{Bindings, Data, Evaluated, Evaluator, Value, fail};
 use crate::syntax::{Id, Operator, deeper};
 
 impl From<bool> for Value {
@@ -29,19 +30,30 @@ impl Evaluator {
                     || self.truth(operands[1], bindings)?)
                 .into());
             }
+            Concatenate => {
+                let left = self.shallow(operands[0], bindings)?;
+                return self.lazily(operands[1], bindings).and_then(|right| self.join(left, right));
+            }
+            Length => {
+                let length =
+                    self.shallow(operands[0], bindings).and_then(|own| self.length(own))?;
+                return Ok(self.make(Data::Integer(length)));
+            }
+            Equal | Unequal => {
+                let (left, right) =
+                    (self.shallow(operands[0], bindings)?, self.shallow(operands[1], bindings)?);
+                return Ok((self.equal(left, right)? == (operator == Equal)).into());
+            }
             _ => {}
         }
         let left = self.evaluate(operands[0], bindings)?;
         let right = operands.get(1).map_or(Ok(left), |&right| self.evaluate(right, bindings))?;
         let number = match operator {
             Dot => return Ok(self.dot(left, right)),
-            Equal | Unequal => return Ok((self.equal(left, right)? == (operator == Equal)).into()),
             Less => return Ok((left != right && self.at_most(left, right)?).into()),
             Greater => return Ok((left != right && self.at_most(right, left)?).into()),
             AtMost => return Ok(self.at_most(left, right)?.into()),
             AtLeast => return Ok(self.at_most(right, left)?.into()),
-            Concatenate => return self.concatenate(&[left, right]),
-            Length => Some(self.sequence(left)?.len() as i64),
             Negate => self.integer(left)?.checked_neg(),
             _ => {
                 let (left, right) = (self.integer(left)?, self.integer(right)?);
@@ -67,17 +79,10 @@ impl Evaluator {
         )
     }
 
-    pub(super) fn concatenate(&mut self, sequences: &[Value]) -> Evaluated {
-        let mut members = Vec::new();
-        for &sequence in sequences {
-            members.extend_from_slice(&self.sequence(sequence)?);
-            within_limit(members.len())?;
-        }
-        Ok(self.make(Data::Sequence(members.into())))
-    }
-
-    fn equal(&self, left: Value, right: Value) -> Evaluated<bool> {
+    /// Tuples and sequences are evaluated only as far as they agree.
+    pub(super) fn equal(&mut self, left: Value, right: Value) -> Evaluated<bool> {
         use Data::*;
+        let (left, right) = (self.needed(left)?, self.needed(right)?);
         for side in [left, right] {
             if let Huge(_) | Function(..) | Builtin(_) | Closure(..) | Applied(..) | Process(_)
             | Later(_) = self.data(side)
@@ -85,7 +90,20 @@ impl Evaluator {
                 return self.expected("a value that can be compared", side);
             }
         }
-        Ok(left == right)
+        let sides = match (self.data(left), self.data(right)) {
+            _ if !self.is_lazy(left) && !self.is_lazy(right) => return Ok(left == right),
+            (Tuple(left) | LazyTuple(left), Tuple(right) | LazyTuple(right)) => {
+                [left.clone(), right.clone()].map(|parts| self.stream(&parts, None))
+            }
+            _ => [left, right],
+        };
+        let [mut left, mut right] = sides.map(Cursor::new);
+        loop {
+            match (left.next(self)?, right.next(self)?) {
+                (Some(one), Some(other)) if deeper(|| self.equal(one, other))? => {}
+                ends => return Ok(ends == (None, None)),
+            }
+        }
     }
 
     /// Sets are ordered by inclusion, sequences as prefixes, and tuples from the left.

@@ -1,5 +1,6 @@
 //! Matching values against patterns.
 
+use super::sequence::Cursor;
 use super::{Bindings, Data, Evaluated, Evaluator, Value, fail};
 use crate::syntax::{Collection, Form, Id, Operator, deeper};
 
@@ -14,7 +15,10 @@ impl Evaluator {
         match self.script.nodes[pattern].form {
             Form::Bind(symbol) => bindings.push((symbol, value)),
             Form::Wildcard => {}
-            _ => return deeper(|| self.takes_apart(pattern, self.needed(value)?, bindings)),
+            _ => {
+                let value = self.needed(value)?;
+                return deeper(|| self.takes_apart(pattern, value, bindings));
+            }
         }
         Ok(true)
     }
@@ -48,7 +52,7 @@ impl Evaluator {
             (Form::Truth(wanted), Data::Truth(truth)) => *wanted == truth,
             (Form::Character(wanted), Data::Character(letter)) => *wanted == letter,
             (Form::Both, _) => self.all_match(parts, &[value, value], bindings)?,
-            (Form::Tuple, Data::Tuple(values))
+            (Form::Tuple, Data::Tuple(values) | Data::LazyTuple(values))
             | (Form::Collect(Collection::Sequence, _), Data::Sequence(values))
             | (Form::Collect(Collection::Set, _), Data::Set(values)) => {
                 self.all_match(parts, &values, bindings)?
@@ -56,7 +60,14 @@ impl Evaluator {
             (Form::Operator(Operator::Dot), Data::Dotted(atoms)) => {
                 self.dots_match(&script.chain(pattern, form), &atoms, bindings)?
             }
-            (Form::Operator(Operator::Concatenate), Data::Sequence(_) | Data::Counting(_)) => {
+            (Form::Collect(Collection::Sequence, count), Data::Stream(..)) => {
+                let (mut cursor, mut members) = (Cursor::new(value), Vec::new());
+                for _ in 0..=*count {
+                    members.extend(cursor.next(self)?);
+                }
+                self.all_match(parts, &members, bindings)?
+            }
+            (Form::Operator(Operator::Concatenate), Data::Sequence(_) | Data::Stream(..)) => {
                 self.pieces_match(&script.chain(pattern, form), value, bindings)?
             }
             _ => false,
@@ -107,25 +118,23 @@ impl Evaluator {
             return fail("a pattern may leave the length of only one piece open");
         }
         let (fixed, mut start) = (lengths.iter().flatten().sum::<usize>(), 0);
-        let (members, rest) = match *self.data(whole) {
-            Data::Counting(_) if lengths[lengths.len() - 1].is_some() => return Ok(false),
-            Data::Counting(first) => {
-                let end = first.saturating_add(fixed as i64);
-                (
-                    (first..end).map(|number| self.make(Data::Integer(number))).collect(),
-                    Some(Data::Counting(end)),
-                )
+        // An open piece at the end takes the rest as it is.
+        let (members, rest) = if lengths[lengths.len() - 1].is_none() {
+            let (mut cursor, mut members) = (Cursor::new(whole), Vec::new());
+            for _ in 0..fixed {
+                members.extend(cursor.next(self)?);
             }
-            _ => (self.sequence(whole)?, None),
+            (members, Some(cursor))
+        } else {
+            (self.spine(whole)?, None)
         };
         let Some(open) = members.len().checked_sub(fixed) else { return Ok(false) };
         for (&pattern, length) in patterns.iter().zip(lengths) {
             let end = start + length.unwrap_or(open);
-            let piece = rest
-                .clone()
-                .filter(|_| length.is_none())
-                .unwrap_or_else(|| Data::Sequence(members[start..end].into()));
-            let piece = self.make(piece);
+            let piece = match &rest {
+                Some(rest) if length.is_none() => rest.remainder(self),
+                _ => self.stream(&members[start..end], None),
+            };
             if !self.matches(pattern, piece, bindings)? {
                 return Ok(false);
             }

@@ -34,6 +34,7 @@ impl Evaluator {
             Data::Set(members) => return Ok(members),
             Data::Huge(Huge::Dotted(parts)) => self.product(&parts, true)?,
             Data::Huge(Huge::Tuples(parts)) => self.product(&parts, false)?,
+            Data::Huge(Huge::Maps(keys, values)) => self.all_maps(keys, values)?,
             Data::Huge(Huge::Subsets(base)) => {
                 let base = self.members(base)?;
                 within_limit(1 << base.len().min(40))?;
@@ -97,6 +98,9 @@ impl Evaluator {
                 parts.iter().map(size).fold(1, usize::saturating_mul)
             }
             Huge::Subsets(base) => 1 << size(base).min(40),
+            Huge::Maps(keys, values) => {
+                size(values).saturating_add(1).saturating_pow(size(keys).min(64) as u32)
+            }
             _ => usize::MAX,
         };
         let set = self.make(Data::Huge(huge));
@@ -202,6 +206,9 @@ impl Evaluator {
             (Huge::Sequences(base), Data::Sequence(parts))
             | (Huge::Subsets(base), Data::Set(parts)) => {
                 all(self, parts.iter().map(|&part| (base, part)).collect())
+            }
+            (Huge::Maps(keys, values), Data::Map(entries)) => {
+                all(self, entries.iter().flat_map(|own| [(keys, own.0), (values, own.1)]).collect())
             }
             _ => Ok(false),
         }

@@ -1,5 +1,6 @@
 //! Values. Each is stored once, so equal values have equal handles.
 
+use super::lazy::Suspension;
 use super::{Builtin, Evaluator};
 use crate::process::Process;
 use crate::syntax::{Id, deeper};
@@ -35,8 +36,12 @@ pub(crate) enum Data {
     Dotted(Values),
     Tuple(Values),
     Sequence(Values),
-    /// `<n..>`.
-    Counting(i64),
+    /// A tuple with a part that is not known yet.
+    LazyTuple(Values),
+    /// A sequence with such a part: its first members, and the sequence of the others.
+    Stream(Values, Option<Value>),
+    Suspended(Rc<Suspension>),
+    Map(Rc<[(Value, Value)]>),
     /// In the order of the handles.
     Set(Values),
     /// A set that is too large to list.
@@ -49,7 +54,7 @@ pub(crate) enum Data {
     /// A built-in function on processes, with its arguments.
     Applied(Builtin, Values),
     Process(Process),
-    /// The result of a call that was under way when it was needed. Only a process can be that.
+    /// The result of a call that was under way when it was mentioned.
     Later(Value),
     /// An argument that has no value, which is no fault until it is needed.
     Failure(Id, Rc<str>),
@@ -69,6 +74,8 @@ pub(crate) enum Huge {
     Tuples(Values),
     Sequences(Value),
     Subsets(Value),
+    /// With their keys and their values.
+    Maps(Value, Value),
 }
 
 impl Data {
@@ -127,7 +134,8 @@ impl Evaluator {
             Data::Tuple(_) => (3, 0),
             Data::Sequence(_) => (4, 0),
             Data::Set(_) => (5, 0),
-            _ => (6, 0),
+            Data::Map(_) => (6, 0),
+            _ => (7, 0),
         };
         match (self.data(left), self.data(right)) {
             (Data::Dotted(_), _) | (_, Data::Dotted(_)) => {
@@ -137,6 +145,11 @@ impl Evaluator {
             | (Data::Sequence(left), Data::Sequence(right)) => lexically(left, right),
             (Data::Set(left), Data::Set(right)) => {
                 lexically(&self.sorted(left), &self.sorted(right))
+            }
+            (Data::Map(left), Data::Map(right)) => {
+                let flat =
+                    |own| Vec::from_iter(self.by_key(own).into_iter().flat_map(<[Value; 2]>::from));
+                lexically(&flat(left), &flat(right))
             }
             (one, other) => rank(one).cmp(&rank(other)).then(left.cmp(&right)),
         }
@@ -186,9 +199,17 @@ impl Evaluator {
             Data::Dotted(atoms) => {
                 atoms.iter().map(|&atom| self.text(atom, room)).collect::<Vec<_>>().join(".")
             }
-            Data::Tuple(parts) => format!("({})", list(parts, ", ")),
-            Data::Sequence(members) => format!("<{}>", list(members, ", ")),
-            Data::Counting(first) => format!("<{first}..>"),
+            Data::Tuple(parts) | Data::LazyTuple(parts) => format!("({})", list(parts, ", ")),
+            Data::Sequence(members) | Data::Stream(members, None) => {
+                format!("<{}>", list(members, ", "))
+            }
+            Data::Stream(members, _) => format!("<{}, ...>", list(members, ", ")),
+            Data::Map(entries) => {
+                let shown = self.by_key(entries).into_iter().take(room);
+                let shown = shown.map(|(key, value)| list(&[key, value], " => "));
+                let more = (entries.len() > room).then(|| "...".into());
+                format!("(| {} |)", Vec::from_iter(shown.chain(more)).join(", "))
+            }
             Data::Set(members) => format!("{{{}}}", list(&self.sorted(members), ", ")),
             Data::Link(left, right) => list(&[*left, *right], " <-> "),
             Data::Function(definition, values, groups) => {
@@ -213,7 +234,7 @@ impl Evaluator {
             Data::Closure(..) | Data::Applied(..) | Data::Process(_) => "a process".into(),
             Data::Huge(_) => "a set that is too large to list".into(),
             Data::Builtin(_) => "a built-in function".into(),
-            Data::Failure(..) => "?".into(),
+            Data::Failure(..) | Data::Suspended(_) => "?".into(),
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use super::Parser;
 use super::lexicon::KEYWORDS;
-use crate::syntax::{Body, Clause, Collection, Combinator, Form, Id, Operator, Read};
+use crate::evaluate::Builtin;
+use crate::syntax::{Body, Clause, Collection, Combinator, Form, Group, Id, Operator, Read};
 use quod_base::{Grammar, Grouping, Token, TokenKind, Tokens};
 
 /// The level of `if`, `let`, functions and replicated operators, which reach as far as they can.
@@ -35,12 +36,12 @@ impl<'a> Grammar<'a> for Parser<'a> {
                 (Form::If, WIDEST)
             }
             "let" => {
-                let (outer, mut group) = (std::mem::take(&mut self.in_sequence), Vec::new());
+                let (outer, mut group) = (std::mem::take(&mut self.in_sequence), Group::default());
                 while !self.tokens.accept("within") {
                     self.definition(&mut group)?;
                 }
                 self.in_sequence = outer;
-                (Form::Let(group), WIDEST)
+                (Form::Let(group.members), WIDEST)
             }
             "\\" => {
                 before = self.list("@")?;
@@ -69,7 +70,7 @@ impl<'a> Grammar<'a> for Parser<'a> {
                 (Form::Truth(token.text.len() == 4), Vec::new())
             }
             (TokenKind::Word, name) if !KEYWORDS.contains(&name) => {
-                (Form::Name(name.into()), Vec::new())
+                (Form::Name(self.qualified(token)), Vec::new())
             }
             (TokenKind::Number, digits) => {
                 let number = digits.parse().map_err(|_| {
@@ -86,6 +87,12 @@ impl<'a> Grammar<'a> for Parser<'a> {
                     return Ok(letters[0]);
                 }
                 (Form::Collect(Collection::Sequence, letters.len()), letters)
+            }
+            (_, "(")
+                if self.tokens.peek().text == "|"
+                    || self.tokens.peek().text == "||" && self.tokens.ahead(1).text == ")" =>
+            {
+                (Form::Apply, self.map(token)?)
             }
             (_, "(") => match self.list(")")? {
                 one if one.len() == 1 => return Ok(one[0]),
@@ -229,7 +236,7 @@ impl<'a> Parser<'a> {
         self.tokens.expect(end).map(|_| expression)
     }
 
-    fn list(&mut self, end: &str) -> Read<Vec<Id>> {
+    pub(super) fn list(&mut self, end: &str) -> Read<Vec<Id>> {
         let items = self.separated(",", Self::inside)?;
         self.tokens.expect(end).map(|_| items)
     }
@@ -246,7 +253,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether the `(` that comes next starts a line such as `(x, y) = e`.
-    fn starts_definition(&self) -> bool {
+    pub(super) fn starts_definition(&self) -> bool {
         if self.tokens.peek().span.line == self.tokens.previous().span.line {
             return false;
         }
@@ -277,21 +284,39 @@ impl<'a> Parser<'a> {
         self.tokens.expect(end).map(|_| (form, operands))
     }
 
+    /// `(| key => value, ... |)`, as a function with its argument.
+    fn map(&mut self, token: Token<'a>) -> Read<Vec<Id>> {
+        let mut entries = Vec::new();
+        if self.tokens.take().text == "|" && !self.tokens.accept("|") {
+            entries = self.list("|")?;
+        }
+        self.tokens.expect(")")?;
+        self.as_pairs(&entries, "`key => value`")?;
+        let function = Form::Builtin(Builtin::named("mapFromList").expect("a built-in name"));
+        let list = Form::Collect(Collection::Sequence, entries.len());
+        Ok(vec![self.add(token, function, Vec::new()), self.add(token, list, entries)])
+    }
+
+    fn as_pairs(&mut self, arrows: &[Id], example: &str) -> Read<()> {
+        for &arrow in arrows {
+            if self.script.nodes[arrow].form != Form::Arrow {
+                return Err(self
+                    .script
+                    .error(self.script.nodes[arrow].place, format!("expected {example}")));
+            }
+            self.script.nodes[arrow].form = Form::Tuple;
+        }
+        Ok(())
+    }
+
     /// The arrows of a renaming or of links, as a set of pairs.
     fn pairs(&mut self, token: Token<'a>, end: &str) -> Read<Id> {
         let (form, operands) = self.collection(Collection::Set, end)?;
         let Form::Collect(_, count) = form else {
             return Err(self.tokens.error(token, "expected pairs of events"));
         };
-        for &pair in &operands[..count] {
-            let node = &mut self.script.nodes[pair];
-            if node.form != Form::Arrow {
-                let (place, example) =
-                    (node.place, if end == "]" { "`a <-> b`, or `A || B`" } else { "`a <- b`" });
-                return Err(self.script.error(place, format!("expected {example}")));
-            }
-            node.form = Form::Tuple;
-        }
+        let example = if end == "]" { "`a <-> b`, or `A || B`" } else { "`a <- b`" };
+        self.as_pairs(&operands[..count], example)?;
         Ok(self.add(token, form, operands))
     }
 

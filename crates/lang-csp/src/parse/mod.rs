@@ -2,9 +2,12 @@
 
 mod expression;
 mod lexicon;
+mod module;
+
+pub(crate) use module::{Instance, instantiate};
 
 use crate::syntax::{Assertion, Body, Claim, Clause, Definition, Form, Id, Node, Operator, Place};
-use crate::syntax::{Read, Script, Tag};
+use crate::syntax::{Group, Read, Script, Tag};
 use lexicon::{KEYWORDS, scan};
 use quod_base::{Grammar, Source, Token, TokenKind, Tokens};
 use quod_model::{Demand, Observation};
@@ -19,6 +22,7 @@ pub(crate) struct Parser<'a> {
     tokens: Tokens<'a>,
     script: &'a mut Script,
     file: usize,
+    scope: usize,
     /// Whether the innermost open bracket is that of a sequence.
     in_sequence: bool,
     /// How many files include this one.
@@ -28,8 +32,14 @@ pub(crate) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(source: &'a Source, script: &'a mut Script, depth: usize) -> Read<Self> {
         script.sources.push(source.clone());
-        let (tokens, file) = (Tokens::scanned(source, scan)?, script.sources.len() - 1);
-        Ok(Self { tokens, script, file, in_sequence: false, depth })
+        let file = script.sources.len() - 1;
+        Ok(Self { depth, ..Self::again(source, script, file)? })
+    }
+
+    /// A parser of one of the script's sources.
+    fn again(source: &'a Source, script: &'a mut Script, file: usize) -> Read<Self> {
+        let tokens = Tokens::scanned(source, scan)?;
+        Ok(Self { tokens, script, file, scope: 0, in_sequence: false, depth: 0 })
     }
 
     pub fn file(&mut self) -> Read<()> {
@@ -52,7 +62,12 @@ impl<'a> Parser<'a> {
     }
 
     fn place(&self, token: Token<'_>) -> Place {
-        Place { file: self.file, offset: token.span.offset, line: token.span.line }
+        Place {
+            file: self.file,
+            offset: token.span.offset,
+            line: token.span.line,
+            scope: self.scope,
+        }
     }
 
     fn add(&mut self, token: Token<'_>, form: Form, operands: Vec<Id>) -> Id {
@@ -124,16 +139,15 @@ impl<'a> Parser<'a> {
                     "datatype" => Body::Datatype(self.separated("|", constructor)?),
                     _ => Body::Type(self.separated("|", Self::expression)?),
                 };
-                self.script.globals.push(definition);
+                self.script.globals.members.push(definition);
             }
             // The functions that these make known are known anyway.
             "transparent" | "external" => drop(self.separated(",", Self::name)?),
             "print" => drop(self.expression()?),
             "assert" => self.assertion()?,
             "include" => self.include()?,
-            "module" | "instance" => {
-                return Err(self.tokens.error(keyword, "quod does not read modules"));
-            }
+            "module" => self.module()?,
+            "instance" => self.instance()?,
             "Timed" if matches!(self.tokens.peek().text, "(" | "{") => self.timed_section()?,
             _ => {
                 self.tokens.position -= 1;
@@ -154,7 +168,7 @@ impl<'a> Parser<'a> {
             Path::new(self.script.sources[self.file].name()).parent().unwrap_or(Path::new(""));
         let source = Source::read(&folder.join(name.text.trim_matches('"')));
         let source = source.map_err(|why| self.tokens.error(name, why.message()))?.into_text();
-        Parser::new(&source, self.script, self.depth + 1)?.file()
+        Parser { scope: self.scope, ..Parser::new(&source, self.script, self.depth + 1)? }.file()
     }
 
     fn timed_section(&mut self) -> Read<()> {
@@ -163,12 +177,12 @@ impl<'a> Parser<'a> {
         }
         self.tokens.expect("{")?;
         self.tokens.descend()?;
-        let first = self.script.globals.len();
+        let first = self.script.globals.members.len();
         while !self.tokens.accept("}") {
             self.declaration()?;
         }
         self.tokens.ascend();
-        for &definition in &self.script.globals[first..] {
+        for &definition in &self.script.globals.members[first..] {
             if let body @ Body::Clauses(_) = &mut self.script.definitions[definition].body {
                 *body = Body::Unsupported("quod does not check what a `Timed` section defines");
             }
@@ -177,11 +191,15 @@ impl<'a> Parser<'a> {
     }
 
     /// Adds an equation to `group`, or skips the statement of a type.
-    fn definition(&mut self, group: &mut Vec<usize>) -> Read<()> {
+    fn definition(&mut self, group: &mut Group) -> Read<()> {
         let start = self.tokens.peek();
         let mut left = self.separated(",", Self::expression)?;
         if self.tokens.accept("::") {
             return self.expression().map(drop);
+        } else if matches!(&self.script.nodes[left[0]].form, Form::Name(name) if name.contains("::"))
+        {
+            // `N::Int`, without blanks.
+            return Ok(());
         } else if left.len() > 1 || !self.tokens.accept("=") {
             return Err(self.tokens.expected("`=`"));
         }
@@ -192,14 +210,12 @@ impl<'a> Parser<'a> {
             head = &self.script.nodes[head.operands[0]];
         }
         let Form::Name(name) = head.form.clone() else {
-            group.push(self.define("", place, Body::Pattern(pattern, body)));
+            group.members.push(self.define("", place, Body::Pattern(pattern, body)));
             return Ok(());
         };
         let shape = |groups: &[Vec<Id>]| Vec::from_iter(groups.iter().map(Vec::len));
-        let earlier = group
-            .iter()
-            .rev()
-            .find(|&&known| !groups.is_empty() && self.script.definitions[known].name == name);
+        let whole = self.script.qualify(place, &name);
+        let earlier = group.functions.get(&whole).filter(|_| !groups.is_empty());
         match earlier.map(|&known| &mut self.script.definitions[known].body) {
             Some(Body::Clauses(clauses)) if shape(&clauses[0].groups) == shape(&groups) => {
                 clauses.push(Clause { groups, body })
@@ -210,7 +226,10 @@ impl<'a> Parser<'a> {
                     .error(start, format!("`{name}` has been defined with other parameters")));
             }
             None => {
-                group.push(self.define(&name, place, Body::Clauses(vec![Clause { groups, body }])))
+                let definition =
+                    self.define(&name, place, Body::Clauses(vec![Clause { groups, body }]));
+                group.members.push(definition);
+                group.functions.insert(whole, definition);
             }
         }
         Ok(())

@@ -14,7 +14,7 @@ impl Engine {
         match self.unfold(value, 0) {
             Ok(process) => Ok(process),
             Err(Halt::Failure(blamed, why)) => Ok(self.make(Term::Failure(blamed, why))),
-            Err(Halt::Stopped(stopped)) => Err(stopped),
+            Err(other) => Err(self.evaluator.explain(other)),
         }
     }
 
@@ -43,7 +43,9 @@ impl Engine {
     }
 
     fn first_unfolding(&mut self, value: Value, depth: usize) -> Evaluated<Process> {
-        match self.evaluator.data(self.evaluator.needed(value)?).clone() {
+        let known = self.evaluator.needed(value)?;
+        match self.evaluator.data(known).clone() {
+            _ if known != value => self.unfold(known, depth),
             Data::Process(process) => Ok(process),
             Data::Later(call) => {
                 let result = self.evaluator.called_if_complete(call)?;

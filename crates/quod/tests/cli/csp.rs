@@ -76,9 +76,72 @@ fn the_functional_language_computes() {
         "Inter({{1, 2}, {2, 3}}) == {2}",
         "#\"ab\" == 2",
     ];
+    assert_facts(definitions, &facts);
+}
+
+#[test]
+fn only_what_is_needed_is_evaluated() {
+    let definitions = "from(n) = <n>^from(n + 1)  ones = <1>^ones  spin(n) = spin(n + 1)
+        split(n) = (split(2 * n), split(n + 1))  first(x, _) = x  fst((x, _)) = x
+        take(0, _) = <>  take(n, <x>^xs) = <x>^take(n - 1, xs)
+        map(f, <x>^xs) = <f(x)>^map(f, xs)  nats = <0>^map(\\ n @ n + 1, nats)
+        add(<x>^xs, <y>^ys) = <x + y>^add(xs, ys)  fibs = <0, 1>^add(fibs, tail(fibs))
+        sieve(<p>^xs) = <p>^sieve(<x | x <- xs, x % p != 0>)
+        (evens, odds) = (<0>^odds, <1>^evens)
+        upto(n) = if n == 0 then <> else upto(n - 1)^<n>  down(n) = if n == 0 then <> else <n>^down(n - 1)";
+    assert_facts(
+        definitions,
+        &[
+            "first(1, spin(0)) == 1 and fst((2, spin(0))) == 2 and first(3, split(1)) == 3",
+            "#<spin(0), head(<>)> == 2",
+            "take(3, from(5)) == <5, 6, 7> and take(2, ones) == <1, 1>",
+            "elem(1200, from(0)) and elem(50, nats) and nats != <> and not null(ones)",
+            "take(8, fibs) == <0, 1, 1, 2, 3, 5, 8, 13>",
+            "take(6, sieve(<2..>)) == <2, 3, 5, 7, 11, 13>",
+            "take(3, evens) == <0, 1, 0>",
+            "take(4, concat(<<n, -n> | n <- <1..>>)) == <1, -1, 2, -2>",
+            "take(3, <(x, y) | x <- nats, y <- <0..x>>) == <(0, 0), (1, 0), (1, 1)>",
+            "head(<x | x <- <1, 0>, 1 / x == 1>) == 1 and head(<7..4000000000>) == 7",
+            "set(down(700)) == {1..700} and {upto(700)} == {<1..700>}",
+        ],
+    );
+    let processes = "channel c : {0..9}  cycle = <0, 1>^cycle  Say(<x>^xs) = c!x -> Say(xs)  Both = c.0 -> c.1 -> Both
+        sum(n) = if n == 0 then 0 else 1 + sum(n - 1)  Count(n) = c!n -> Count((sum(900) + n + 1) % 2)";
+    assert_equal(processes, &[("Say(cycle)", "Both"), ("Count(0)", "Both")]);
+    assert_eq!(verdicts("x = x + 1  xs = <head(xs)>  assert x == 1  assert xs == <1>"), "??");
+}
+
+#[test]
+fn maps_and_modules_compute() {
+    let definitions = "m = (| 2 => true, 1 => false |)  N = 5  instance Three = Ring(3, N)
+        module Ring(size, offset) step = 1 exports channel at : {0..size - 1}  datatype Side = Left | Right
+            next(i) = (i + step) % size  shifted = offset + N  Go(i) = at!i -> Go(next(i)) endmodule
+        module Outer N = 1 exports module Inner exports twice = 2 * N endmodule  more = Inner::twice + 1 endmodule
+        instance Two = Ring(2, Outer::more)  is(Two::Left) = true  is(_) = false  N::Int";
+    assert_facts(
+        definitions,
+        &[
+            "mapLookup(m, 2) and not mapMember(m, 3) and mapToList(m) == <(1, false), (2, true)>",
+            "mapUpdate(mapDelete(m, 1), 2, false) == mapFromList(<(2, false)>) and (| |) == emptyMap",
+            "mapUpdateMultiple((||), <(1, false), (2, true)>) == m",
+            "card(Map({1, 2}, Bool)) == 9 and member(m, Map(Int, Bool))",
+            "Three::next(2) == 0 and Two::next(1) == 0 and Three::shifted == 10 and Two::shifted == 8",
+            "Outer::Inner::twice == 2 and is(Two::Left) and not is(Two::Right)",
+            "card({|Two::at, Three::at|}) == 5",
+        ],
+    );
+    assert_equal(definitions, &[("Two::Go(0)", "let P = Two::at.0 -> Two::at.1 -> P within P")]);
+}
+
+fn assert_facts(definitions: &str, facts: &[&str]) {
     let assertions: String =
         facts.iter().map(|fact| format!("\nassert {fact}\nassert not ({fact})")).collect();
-    assert_eq!(verdicts(&format!("{definitions}{assertions}")), "hv".repeat(facts.len()));
+    let found = verdicts(&format!("{definitions}{assertions}"));
+    assert_eq!(found.len(), 2 * facts.len());
+    facts
+        .iter()
+        .zip(found.as_bytes().chunks(2))
+        .for_each(|(fact, own)| assert_eq!(own, b"hv", "{fact}"));
 }
 
 #[test]
@@ -169,7 +232,10 @@ fn mistakes_are_refused_at_their_line() {
         ("P = (a -> STOP", "expected `)`"),
         ("include \"none.csp\"", "cannot read"),
         ("include \"a.csp\"", "include one another"),
-        ("module M", "modules"),
+        ("module M(n) x = n", "expected `endmodule`"),
+        ("module M x = 1 exports endmodule y = M::x", "`M::x` is not exported"),
+        ("module M(n) exports instance I = M(n) endmodule instance J = M(1)", "instances"),
+        ("module M(n) exports endmodule instance I = M(1, 2)", "takes 1 arguments"),
         (&format!("P = {}", "(".repeat(5000)), "nested"),
     ] {
         let run = check(&format!("channel a assert STOP [T= STOP\n{line}"), &[]);

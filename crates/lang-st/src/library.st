@@ -1,4 +1,4 @@
-// The standard function blocks. Before each cycle, the time that has passed is added to every __SINCE.
+// The standard function blocks, and some functions. Before each cycle, the time that has passed is added to every __SINCE.
 
 FUNCTION_BLOCK TON
 VAR_INPUT IN : BOOL; PT : TIME; END_VAR
@@ -97,3 +97,19 @@ ELSIF Down AND NOT Up AND CV > -32768 THEN CV := CV - 1;
 END_IF;
 QU := CV >= PV; QD := CV <= 0; WasUp := CU; WasDown := CD;
 END_FUNCTION_BLOCK
+
+FUNCTION BCD_TO_INT : INT
+VAR_INPUT IN : WORD; END_VAR
+BCD_TO_INT := 1000 * SHR(IN, 12) + 100 * (SHR(IN, 8) AND 15) + 10 * (SHR(IN, 4) AND 15) + (IN AND 15);
+END_FUNCTION
+
+FUNCTION INT_TO_BCD : WORD
+VAR_INPUT IN : INT; END_VAR
+INT_TO_BCD := SHL(IN / 1000 MOD 10, 12) OR SHL(IN / 100 MOD 10, 8) OR SHL(IN / 10 MOD 10, 4) OR IN MOD 10;
+END_FUNCTION
+
+// Sunday is 0.
+FUNCTION DAY_OF_WEEK : INT
+VAR_INPUT IN : DATE; END_VAR
+DAY_OF_WEEK := (DATE_TO_UDINT(IN) / 86400 + 4) MOD 7;
+END_FUNCTION

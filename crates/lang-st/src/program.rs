@@ -130,7 +130,7 @@ impl Program {
             );
         }
         let time = |text: &str| {
-            crate::literal::duration(key(text).replace(' ', "").rsplit('#').next()?)
+            crate::literal::milliseconds(key(text).replace(' ', "").rsplit('#').next()?)
                 .filter(|time| (1..1 << 31).contains(time))
         };
         let cycle_time = options.cycle_time.map(|text| {

@@ -41,7 +41,7 @@ impl Parser<'_> {
                 while self.tokens.peek().kind != TokenKind::End && !self.accept("of") {
                     text += &self.tokens.take().text.to_ascii_uppercase();
                 }
-                let limit = literal::duration(text.rsplit('#').next().unwrap_or_default())
+                let limit = literal::milliseconds(text.rsplit('#').next().unwrap_or_default())
                     .filter(|limit| (0..1 << 31).contains(limit));
                 let limit = limit.ok_or_else(|| {
                     self.tokens

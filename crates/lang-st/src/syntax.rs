@@ -1,6 +1,6 @@
 //! The syntax tree. Expressions live in one list. Names are kept as written, and compared by [`key`].
 
-use quod_base::{Diagnostic, OrderedMap, Source};
+use quod_base::{Diagnostic, OrderedMap, Set, Source};
 
 pub(crate) type Read<T> = Result<T, Diagnostic>;
 /// The position of an expression in [`Unit::expressions`].
@@ -103,6 +103,8 @@ pub(crate) enum Kind {
     Program,
     Block,
     Function,
+    /// A method or an action of the routine at this position. Its key is `BLOCK.NAME`.
+    Method(usize),
 }
 
 /// A program organisation unit. A function's result is an output with the function's name.
@@ -119,6 +121,10 @@ pub(crate) struct Unit {
     pub sources: Vec<Source>,
     pub expressions: Vec<Expression>,
     pub routines: OrderedMap<String, Routine>,
+    /// The keys of all methods and actions, without those of their blocks.
+    pub methods: Set<String>,
+    /// Whether a file is SCL, in which double quotes are for names.
+    pub has_siemens: bool,
     pub types: OrderedMap<String, Declaration>,
     pub globals: Vec<Declaration>,
     /// Conditions with their labels, in the order of the text.
@@ -128,6 +134,11 @@ pub(crate) struct Unit {
 impl Unit {
     pub fn error(&self, place: Place, message: impl Into<String>) -> Diagnostic {
         self.sources[place.file].error(place.offset, message)
+    }
+
+    /// The block of a method or an action.
+    pub fn owner(&self, routine: usize) -> Option<usize> {
+        if let Kind::Method(block) = self.routines[routine].kind { Some(block) } else { None }
     }
 
     pub fn key(&self, name: Id) -> String {

@@ -5,15 +5,36 @@ use quod_base::OrderedMap;
 use quod_term::{FloatSort, Sort, Term};
 use std::rc::Rc;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Times in nanoseconds.
+pub(crate) const MILLISECOND: i64 = 1_000_000;
+pub(crate) const SECOND: i64 = 1000 * MILLISECOND;
+pub(crate) const DAY: i64 = 86_400 * SECOND;
+
+/// Where two meet, the result has the later one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Family {
     Number,
     Bits,
-    /// Milliseconds.
+    Character,
+    Time(Clock),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Clock {
+    pub measure: Measure,
+    /// The nanoseconds that 1 stands for.
+    pub tick: i64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Measure {
+    /// A duration of three digits, as Siemens's old timers hold it.
+    S5,
     Duration,
     TimeOfDay,
-    /// Seconds since 1970.
+    /// Whole days since 1970.
     Date,
+    Moment,
 }
 
 /// The values of an enumeration or a subrange.
@@ -36,8 +57,9 @@ pub(crate) enum Type {
     Bool,
     Integer(Integer),
     Real(FloatSort),
-    /// A string of at most this many bytes, in one word: the first is the lowest, and zeros follow the last.
-    Text(u32),
+    /// A string of at most so many letters of so many bits, in one word: the first is the lowest,
+    /// and zeros follow the last.
+    Text(u32, u32),
     /// The first index, the length and the type of the elements.
     Array(i128, usize, Rc<Self>),
     Record(Rc<Record>),
@@ -76,6 +98,36 @@ impl Integer {
         Self { bits, is_signed, family, members: None }
     }
 
+    /// The type of `measure`; if it `is_long`, that which counts nanoseconds in 64 bits.
+    pub const fn time(measure: Measure, is_long: bool) -> Self {
+        let (bits, tick) = match measure {
+            _ if is_long => (64, 1),
+            Measure::Date | Measure::Moment => (32, SECOND),
+            _ => (32, MILLISECOND),
+        };
+        Self::new(
+            bits,
+            matches!(measure, Measure::Duration | Measure::S5),
+            Family::Time(Clock { measure, tick }),
+        )
+    }
+
+    pub fn clock(&self) -> Option<Clock> {
+        if let Family::Time(clock) = self.family { Some(clock) } else { None }
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.clock().is_some_and(|clock| clock.tick == 1)
+    }
+
+    pub fn is_date(&self) -> bool {
+        self.clock().is_some_and(|clock| clock.measure >= Measure::Date)
+    }
+
+    pub fn is_named(&self) -> bool {
+        matches!(self.members.as_deref(), Some(Members::Named(_)))
+    }
+
     pub fn range(&self) -> (i128, i128) {
         if self.is_signed {
             (-1 << (self.bits - 1), (1 << (self.bits - 1)) - 1)
@@ -98,7 +150,17 @@ impl Integer {
 
 pub(crate) const INT: Integer = Integer::new(16, true, Family::Number);
 pub(crate) const DINT: Integer = Integer::new(32, true, Family::Number);
-pub(crate) const TIME: Integer = Integer::new(32, true, Family::Duration);
+pub(crate) const TIME: Integer = Integer::time(Measure::Duration, false);
+
+fn measure(name: &str) -> Option<Measure> {
+    Some(match name {
+        "TIME" | "T" => Measure::Duration,
+        "TOD" | "TIME_OF_DAY" => Measure::TimeOfDay,
+        "DATE" | "D" => Measure::Date,
+        "DT" | "DATE_AND_TIME" => Measure::Moment,
+        _ => return None,
+    })
+}
 
 impl Type {
     pub fn elementary(name: &str) -> Option<Self> {
@@ -108,14 +170,18 @@ impl Type {
             "BOOL" | "BIT" => Self::Bool,
             "REAL" => Self::Real(FloatSort::SINGLE),
             "LREAL" => Self::Real(FloatSort::DOUBLE),
-            "BYTE" | "CHAR" | "B" => integer(8, false, Family::Bits),
-            "WORD" | "WCHAR" | "W" => integer(16, false, Family::Bits),
+            "CHAR" => integer(8, false, Family::Character),
+            "WCHAR" => integer(16, false, Family::Character),
+            "BYTE" | "B" => integer(8, false, Family::Bits),
+            "WORD" | "W" => integer(16, false, Family::Bits),
             "DWORD" | "DW" => integer(32, false, Family::Bits),
             "LWORD" => integer(64, false, Family::Bits),
-            "TIME" | "T" => Self::Integer(TIME),
-            "TOD" | "TIME_OF_DAY" => integer(32, false, Family::TimeOfDay),
-            "DATE" | "D" | "DT" | "DATE_AND_TIME" => integer(32, false, Family::Date),
-            "STRING" => Self::Text(80),
+            "S5TIME" | "S5T" => Self::Integer(Integer::time(Measure::S5, false)),
+            "STRING" => Self::Text(80, 8),
+            "WSTRING" => Self::Text(80, 16),
+            name if let Some(measure) = measure(name.strip_prefix('L').unwrap_or(name)) => {
+                Self::Integer(Integer::time(measure, name.starts_with('L')))
+            }
             name => {
                 let size = ["SINT", "INT", "DINT", "LINT"]
                     .iter()
@@ -140,7 +206,7 @@ impl Type {
             Self::Bool => Some(Sort::Bool),
             Self::Integer(integer) => Some(Sort::Bits(integer.bits)),
             Self::Real(sort) => Some(Sort::Float(*sort)),
-            Self::Text(length) => Some(Sort::Bits(8 * length)),
+            Self::Text(length, unit) => Some(Sort::Bits(unit * length)),
             Self::Array(..) | Self::Record(_) | Self::Opaque(_) => None,
         }
     }
@@ -148,10 +214,10 @@ impl Type {
     pub fn describe(&self) -> &str {
         match self {
             Self::Bool => "a BOOL",
-            Self::Integer(Integer { family: Family::Number | Family::Bits, .. }) => "an integer",
-            Self::Integer(_) => "a time",
+            Self::Integer(of) if of.clock().is_some() => "a time",
+            Self::Integer(_) => "an integer",
             Self::Real(_) => "a real",
-            Self::Text(_) => "a string",
+            Self::Text(..) => "a string",
             Self::Array(..) => "an array",
             Self::Record(_) => "a structure or block",
             Self::Opaque(what) => what,
@@ -180,16 +246,20 @@ impl Type {
     pub fn show(&self, value: &quod_term::Value) -> String {
         match self {
             Self::Bool => value.to_string().to_uppercase(),
-            Self::Text(_) => {
-                let bytes = value.as_bits().unsigned().to_le_bytes();
-                let letter = |&byte: &u8| {
-                    if (b' '..=b'~').contains(&byte) && !b"$'".contains(&byte) {
-                        char::from(byte).into()
-                    } else {
-                        format!("${byte:02X}")
+            &Self::Text(_, unit) => {
+                let (bytes, digits) = (value.as_bits().unsigned().to_le_bytes(), unit as usize / 4);
+                let quote = if unit == 8 { '\'' } else { '"' };
+                let letter = |bytes: &[u8]| {
+                    let code = bytes.iter().rfold(0, |code, &byte| code << 8 | u32::from(byte));
+                    match char::from_u32(code) {
+                        Some(own @ ' '..='~') if own != '$' && own != quote => own.into(),
+                        _ => format!("${code:0digits$X}"),
                     }
                 };
-                format!("'{}'", bytes.iter().map(letter).collect::<String>())
+                format!(
+                    "{quote}{}{quote}",
+                    bytes.chunks(digits / 2).map(letter).collect::<String>()
+                )
             }
             Self::Integer(integer) => {
                 let number = if integer.is_signed {
@@ -204,8 +274,13 @@ impl Type {
                     {
                         name.clone()
                     }
-                    (Family::Bits, _) => format!("16#{number:X}"),
-                    (Family::Duration, _) => format!("T#{number}ms"),
+                    (Family::Bits | Family::Character, _) => format!("16#{number:X}"),
+                    (Family::Time(Clock { measure: Measure::Duration, tick: 1 }), _) => {
+                        format!("LT#{number}ns")
+                    }
+                    (Family::Time(Clock { measure: Measure::Duration | Measure::S5, .. }), _) => {
+                        format!("T#{number}ms")
+                    }
                     _ => number.to_string(),
                 }
             }

@@ -44,6 +44,7 @@ impl<'a> Grammar<'a> for Parser<'a> {
             let parts = self.list(Self::expression)?;
             self.expect("]").map(|()| self.add(token, Form::List, "[", parts))
         } else if matches!(self.next().as_str(), "TRUE" | "FALSE")
+            || self.at_wide_string()
             || !self.at_name() && matches!(token.kind, TokenKind::Number | TokenKind::Quoted)
         {
             self.tokens.take();
@@ -118,6 +119,13 @@ impl<'a> Grammar<'a> for Parser<'a> {
 }
 
 impl Parser<'_> {
+    fn at_wide_string(&self) -> bool {
+        let is_name = self.quotes_names
+            || self.is_temporal && self.unit.has_siemens
+            || [".", "(", "[", ":="].contains(&self.tokens.ahead(1).text);
+        self.tokens.peek().text.starts_with('"') && !is_name
+    }
+
     pub(super) fn argument(&mut self) -> Read<Id> {
         let (name, arrow) = (self.tokens.peek(), self.tokens.ahead(1).text);
         if !matches!(arrow, ":=" | "=>") {

@@ -30,7 +30,7 @@ pub(super) fn scan(rest: &str, first: char) -> Result<(Option<TokenKind>, usize)
         '(' if rest.starts_with("(/*") => (None, comment(bytes, b"(/", b"/)")?),
         '{' => (None, rest.find('}').ok_or("this pragma never ends")? + 1),
         '#' => (None, 1),
-        '\'' => (Some(TokenKind::Quoted), string(bytes, 0)?),
+        '\'' | '"' => (Some(TokenKind::Quoted), string(bytes, 0)?),
         '%' => {
             let in_address = |tail: &[u8]| {
                 tail[0].is_ascii_alphanumeric()
@@ -39,12 +39,12 @@ pub(super) fn scan(rest: &str, first: char) -> Result<(Option<TokenKind>, usize)
             (Some(TokenKind::Word), run(1, &in_address))
         }
         _ if word == 0 => return LEXICON.scan(rest, first),
-        _ if bytes.get(word..word + 2) == Some(b"#'") => {
+        _ if matches!(bytes[word..], [b'#', b'\'' | b'"', ..]) => {
             (Some(TokenKind::Quoted), string(bytes, word + 1)?)
         }
         _ if bytes.get(word) == Some(&b'#') => {
             let prefix = rest[..word].to_ascii_uppercase();
-            let is_moment = ["D", "DT", "LDT", "TOD", "LTOD", "DTL"].contains(&&*prefix)
+            let is_moment = ["D", "LD", "DT", "LDT", "TOD", "LTOD", "DTL"].contains(&&*prefix)
                 || prefix.contains("DATE")
                 || prefix.contains("DAY");
             let in_literal = |tail: &[u8]| match tail {
@@ -118,8 +118,9 @@ fn string(text: &[u8], start: usize) -> Result<usize, String> {
     let mut end = start + 1;
     loop {
         end += match text.get(end..) {
-            Some([b'$', _, ..] | [b'\'', b'\'', ..]) => 2,
-            Some([b'\'', ..]) => return Ok(end + 1),
+            Some([b'$', _, ..]) => 2,
+            Some([b'\'', b'\'', ..]) if text[start] == b'\'' => 2,
+            Some([own, ..]) if *own == text[start] => return Ok(end + 1),
             Some([_, ..]) => 1,
             _ => return Err("this string never ends".into()),
         };

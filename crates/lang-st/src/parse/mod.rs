@@ -14,6 +14,7 @@ const ATTRIBUTES: &[&str] =
     &["VERSION", "AUTHOR", "FAMILY", "NAME", "KNOW_HOW_PROTECT", "NON_RETAIN"];
 const QUALIFIERS: &[&str] =
     &["RETAIN", "NON_RETAIN", "PERSISTENT", "DB_SPECIFIC", "PUBLIC", "PRIVATE"];
+const ACCESS: &[&str] = &["PUBLIC", "PRIVATE", "PROTECTED", "INTERNAL", "FINAL"];
 
 pub(crate) struct Parser<'a> {
     pub tokens: Tokens<'a>,
@@ -23,13 +24,31 @@ pub(crate) struct Parser<'a> {
     last_line: usize,
     /// Whether the temporal operators are known.
     pub is_temporal: bool,
+    /// Whether double quotes are for names, or for wide strings.
+    quotes_names: bool,
+    /// The last block or program, to which the methods and actions after it belong.
+    block: Option<usize>,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(source: &'a Source, unit: &'a mut Unit) -> Read<Self> {
         unit.sources.push(source.clone());
         let (tokens, file) = (Tokens::scanned(source, lexicon::scan)?, unit.sources.len() - 1);
-        Ok(Self { tokens, unit, file, last_line: usize::MAX, is_temporal: false })
+        let mut all = (0..)
+            .map(|distance| tokens.ahead(distance))
+            .take_while(|own| own.kind != TokenKind::End);
+        let quotes_names = key(source.name()).ends_with(".SCL")
+            || all.any(|own| own.text.eq_ignore_ascii_case("BEGIN"));
+        unit.has_siemens |= quotes_names;
+        Ok(Self {
+            tokens,
+            unit,
+            file,
+            last_line: usize::MAX,
+            is_temporal: false,
+            quotes_names,
+            block: None,
+        })
     }
 
     fn place(&self, token: Token<'_>) -> Place {
@@ -91,6 +110,10 @@ impl<'a> Parser<'a> {
 
     pub fn file(&mut self) -> Read<()> {
         while self.tokens.peek().kind != TokenKind::End {
+            if let (Some(block), true) = (self.block, self.at_method()) {
+                self.methods(block)?;
+                continue;
+            }
             let (word, token) = (self.next(), self.tokens.take());
             match word.as_str() {
                 "PROGRAM" | "ORGANIZATION_BLOCK" => self.routine(Kind::Program, &word)?,
@@ -190,26 +213,55 @@ impl<'a> Parser<'a> {
 
     fn routine(&mut self, kind: Kind, keyword: &str) -> Read<()> {
         let (name, mut declarations) = (self.name()?, Vec::new());
-        if kind == Kind::Function && self.accept(":") && !self.accept("VOID") {
+        let mut whole = self.unit.key(name);
+        if let Kind::Method(block) = kind {
+            self.unit.methods.insert(whole.clone());
+            whole = format!("{}.{whole}", self.unit.routines.get_index(block).expect("a block").0);
+        }
+        let is_block = matches!(kind, Kind::Program | Kind::Block);
+        if !is_block && self.accept(":") && keyword != "ACTION" && !self.accept("VOID") {
             declarations.push(Declaration {
                 names: vec![name],
                 section: Section::Output,
                 written: self.written()?,
                 initial: None,
             });
+            self.accept(";");
         }
         self.attributes();
         declarations.extend(self.sections()?);
+        let routine = Routine { name, kind, declarations, body: Vec::new() };
+        let (own, earlier) = self.unit.routines.insert_full(whole, routine);
+        self.refuse_twice(name, earlier.map(|earlier| earlier.name))?;
+        if is_block {
+            self.block = Some(own);
+            self.methods(own)?;
+        }
         self.accept("BEGIN");
-        let body = self.statements()?;
+        self.unit.routines[own].body = self.statements()?;
+        if is_block {
+            self.methods(own)?;
+        }
         if self.tokens.peek().kind != TokenKind::End {
             self.expect(&format!("END_{keyword}"))?;
         }
-        let earlier = self
-            .unit
-            .routines
-            .insert(self.unit.key(name), Routine { name, kind, declarations, body });
-        self.refuse_twice(name, earlier.map(|earlier| earlier.name))
+        Ok(())
+    }
+
+    /// These words are also good names for variables.
+    fn at_method(&self) -> bool {
+        matches!(&*self.next(), "METHOD" | "ACTION") && self.tokens.ahead(1).kind == TokenKind::Word
+    }
+
+    fn methods(&mut self, block: usize) -> Read<()> {
+        while self.at_method() {
+            let keyword = key(self.tokens.take().text);
+            while ACCESS.contains(&&*self.next()) && self.tokens.ahead(1).kind == TokenKind::Word {
+                self.tokens.take();
+            }
+            self.routine(Kind::Method(block), &keyword)?;
+        }
+        Ok(())
     }
 
     fn sections(&mut self) -> Read<Vec<Declaration>> {

@@ -41,6 +41,8 @@ const KEYWORDS: &[&str] = &[
     "END_FUNCTION",
     "END_FUNCTION_BLOCK",
     "END_PROGRAM",
+    "END_METHOD",
+    "END_ACTION",
     "END_DATA_BLOCK",
     "END_ORGANIZATION_BLOCK",
 ];
@@ -74,6 +76,7 @@ impl Parser<'_> {
         loop {
             let (token, word) = (self.tokens.peek(), self.next());
             let ends = token.kind == TokenKind::End
+                || self.at_method()
                 || is_keyword(&word) && !["IF", "CASE", "FOR", "WHILE", "REPEAT"].contains(&&*word);
             if ends || ends_at_labels && self.at_labels() {
                 self.tokens.ascend();

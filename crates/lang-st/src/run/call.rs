@@ -1,6 +1,6 @@
 //! Calls of functions and blocks.
 
-use super::{Frame, Halt, Location, Machine, Ran, error, unsupported};
+use super::{Frame, Halt, Location, Machine, Ran, Variables, error, unsupported};
 use crate::syntax::{Form, Id, Kind, Section, key};
 use crate::types::{Record, Type, Value};
 use std::rc::Rc;
@@ -12,28 +12,72 @@ const SYNONYMS: &[(&str, &str)] =
 impl Machine<'_> {
     pub(super) fn call(&mut self, callee: Id, arguments: &[Id]) -> Ran<Value> {
         let name = &self.unit.expressions[callee].text;
+        if let Some((method, block)) = self.method(callee)? {
+            return self.function(&method, name, Some(block), arguments);
+        }
         match &self.callee(callee)? {
             Some(Location { of: Type::Opaque(what), .. }) => return unsupported(&**what),
             Some(instance)
                 if let Type::Record(record) = &instance.of
                     && record.routine.is_some() =>
             {
-                return self.invoke(instance, record, arguments).map(|()| {
+                return self.invoke(instance, record, None, arguments).map(|()| {
                     Value::Typed(Type::Opaque("the value of a block".into()), Vec::new())
                 });
             }
             _ => {}
         }
         match self.unit.routines.get(&key(name)).map(|routine| routine.kind) {
-            None => return self.standard(name, arguments),
-            Some(Kind::Function) => {}
-            Some(_) => return unsupported(format!("a call of `{name}` without an instance")),
+            None => self.standard(name, arguments),
+            Some(Kind::Function) => self.function(name, name, None, arguments),
+            Some(_) => unsupported(format!("a call of `{name}` without an instance")),
         }
-        let ((of, cells), start) = (self.named(name)?, self.flow.cells.len());
+    }
+
+    /// The key of the method or action that `callee` names, if it does, and its block's variables.
+    fn method(&mut self, callee: Id) -> Ran<Option<(String, Rc<Variables>)>> {
+        let (unit, name) = (self.unit, self.unit.key(callee));
+        let of = |block: Option<usize>| {
+            let whole = format!("{}.{name}", unit.routines.get_index(block?)?.0);
+            unit.routines.contains_key(&whole).then_some(whole)
+        };
+        let holder =
+            match (unit.expressions[callee].form, unit.expressions[callee].operands.first()) {
+                _ if !unit.methods.contains(&name) => return Ok(None),
+                (Form::Field, Some(&holder)) if !self.is_this(holder) => self.location(holder)?,
+                _ => {
+                    let block = self.frame.routine.map(|own| unit.owner(own).unwrap_or(own));
+                    let own = || {
+                        self.frame
+                            .block
+                            .clone()
+                            .unwrap_or_else(|| self.frame.variables.clone().into())
+                    };
+                    return Ok(of(block).map(|method| (method, own())));
+                }
+            };
+        let Type::Record(record) = &holder.of else { return Ok(None) };
+        let mut variables = holder.fields(record);
+        for (name, _) in record.fields.iter().filter(|field| field.1.section == Section::InOut) {
+            let unbound = Type::Opaque("a `VAR_IN_OUT` outside a call of its block".into());
+            variables.insert(name.clone(), Location::at(unbound, 0));
+        }
+        Ok(of(record.routine).map(|method| (method, variables.into())))
+    }
+
+    /// Calls the routine `whole`, whose variables last only as long, and whose result is `name`.
+    fn function(
+        &mut self,
+        whole: &str,
+        name: &str,
+        block: Option<Rc<Variables>>,
+        arguments: &[Id],
+    ) -> Ran<Value> {
+        let ((of, cells), start) = (self.named(whole)?, self.flow.cells.len());
         let Type::Record(record) = &of else { return error(format!("`{name}` is also a type")) };
         self.flow.cells.extend(cells);
         let own = Location::at(of.clone(), start);
-        let result = self.invoke(&own, record, arguments).and_then(|()| {
+        let result = self.invoke(&own, record, block, arguments).and_then(|()| {
             match own.fields(record).get(&key(name)) {
                 Some(result) => self.load(result),
                 None => Ok(Value::Typed(
@@ -46,7 +90,13 @@ impl Machine<'_> {
         result
     }
 
-    fn invoke(&mut self, instance: &Location, record: &Rc<Record>, arguments: &[Id]) -> Ran<()> {
+    fn invoke(
+        &mut self,
+        instance: &Location,
+        record: &Rc<Record>,
+        block: Option<Rc<Variables>>,
+        arguments: &[Id],
+    ) -> Ran<()> {
         let mut variables = instance.fields(record);
         let is_listed = |section: Section| matches!(section, Section::Input | Section::InOut);
         let mut positional = record
@@ -94,7 +144,7 @@ impl Machine<'_> {
         self.execute(
             instance,
             record,
-            Frame { routine: record.routine, variables, ..Frame::default() },
+            Frame { routine: record.routine, variables, block, ..Frame::default() },
         )?;
         outputs.into_iter().try_for_each(|(output, target)| {
             let (value, location) = (self.load(&output)?, self.location(target)?);

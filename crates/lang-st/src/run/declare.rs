@@ -1,6 +1,6 @@
 //! From declarations to types and initial cells.
 
-use super::{Halt, Machine, Ran, error, unsupported};
+use super::{Frame, Halt, Machine, Ran, error, unsupported};
 use crate::syntax::{Declaration, Form, Id, Section, Written, key};
 use crate::types::{Field, INT, Integer, Members, Record, Type, Value};
 use quod_term::Term;
@@ -131,9 +131,11 @@ impl<'a> Machine<'a> {
 
     fn written(&mut self, written: &'a Written) -> Ran<Laid> {
         match written {
-            Written::Named(name, Some(length)) if self.unit.key(*name) == "STRING" => {
+            Written::Named(name, Some(length))
+                if let Some(Type::Text(_, unit)) = Type::elementary(&self.unit.key(*name)) =>
+            {
                 match self.constant(*length)? {
-                    length @ 1..=MAX_TEXT => Ok(self.zero(Type::Text(length as u32))),
+                    length @ 1..=MAX_TEXT => Ok(self.zero(Type::Text(length as u32, unit))),
                     _ => unsupported(format!("a string of more than {MAX_TEXT} characters")),
                 }
             }
@@ -243,11 +245,11 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// The value of the constant or the member of an enumeration whose key is `name`, if there is one.
-    pub fn named_constant(&mut self, name: &str, is_global: bool) -> Ran<Option<Value>> {
-        let unit = self.unit;
-        let own =
-            self.frame.routine.map_or(&[][..], |routine| &unit.routines[routine].declarations);
+    /// The value of the constant of `routine` whose key is `name`, if there is one. Without a routine
+    /// it is a global constant or the member of an enumeration.
+    pub fn named_constant(&mut self, name: &str, routine: Option<usize>) -> Ran<Option<Value>> {
+        let (unit, is_global) = (self.unit, routine.is_none());
+        let own = routine.map_or(&unit.globals, |routine| &unit.routines[routine].declarations);
         let is_it = |own: &&Declaration| {
             own.section == Section::Constant
                 && own
@@ -255,14 +257,14 @@ impl<'a> Machine<'a> {
                     .iter()
                     .any(|&own| unit.expressions[own].text.eq_ignore_ascii_case(name))
         };
-        let Some(declaration) = if is_global { &unit.globals } else { own }.iter().find(is_it)
-        else {
+        let Some(declaration) = own.iter().find(is_it) else {
             return Ok(self.members.get(name).filter(|_| is_global).cloned().map(Value::Member));
         };
         if self.open_constants.contains(&declaration.names[0]) {
             return error(format!("`{name}` is defined by itself"));
         }
-        let outer = is_global.then(|| std::mem::take(&mut self.frame));
+        let outer = (routine != self.frame.routine || is_global)
+            .then(|| std::mem::replace(&mut self.frame, Frame { routine, ..Frame::default() }));
         self.open_constants.push(declaration.names[0]);
         let laid = self.declared(declaration);
         self.open_constants.pop();

@@ -3,8 +3,8 @@
 use super::{Incident, Location, Machine, Ran, error, unsupported};
 use crate::literal;
 use crate::syntax::{Form, Id, key};
-use crate::types::{Family, Integer, Members, Type, Value};
-use quod_term::{BitsOp, IBig, Term, UBig};
+use crate::types::{Family, Integer, Measure, Members, Type, Value};
+use quod_term::Term;
 
 /// What a name with its fields and subscripts stands for.
 enum Found {
@@ -72,16 +72,32 @@ impl Machine<'_> {
 
     fn lookup(&mut self, name: &str) -> Ran<Option<Found>> {
         let own = key(name);
-        for is_global in [false, true] {
-            if let Some(location) =
-                if is_global { &self.globals } else { &self.frame.variables }.get(&own)
-            {
+        let (routine, block) =
+            (self.frame.routine, self.frame.routine.and_then(|own| self.unit.owner(own)));
+        for scope in [routine, block].into_iter().flatten().map(Some).chain([None]) {
+            let variables = match scope {
+                None => Some(&self.globals),
+                _ if scope == routine => Some(&self.frame.variables),
+                _ => self.frame.block.as_deref(),
+            };
+            if let Some(location) = variables.and_then(|variables| variables.get(&own)) {
                 return Ok(Some(Found::Variable(location.clone())));
-            } else if let Some(value) = self.named_constant(&own, is_global)? {
+            } else if let Some(value) = self.named_constant(&own, scope)? {
                 return Ok(Some(Found::Value(value)));
             }
         }
         Ok(None)
+    }
+
+    /// Whether `expression` is `THIS` or `THIS^`, and stands for the running block.
+    pub(super) fn is_this(&self, expression: Id) -> bool {
+        let mut written = &self.unit.expressions[expression];
+        if written.form == Form::Dereference {
+            written = &self.unit.expressions[written.operands[0]];
+        }
+        written.form == Form::Name
+            && key(&written.text) == "THIS"
+            && !self.frame.variables.contains_key("THIS")
     }
 
     /// The variable that `expression` names, unless that is a bare name that no variable has.
@@ -132,7 +148,12 @@ impl Machine<'_> {
     fn select(&mut self, expression: Id) -> Ran<Found> {
         let written = &self.unit.expressions[expression];
         let outer = &self.unit.expressions[written.operands[0]];
-        if written.form == Form::Field
+        if written.form == Form::Field && self.is_this(written.operands[0]) {
+            let variables = self.frame.block.as_deref().unwrap_or(&self.frame.variables);
+            let found = variables.get(&key(&written.text)).cloned().map(Found::Variable);
+            return found
+                .map_or_else(|| error(format!("there is no field `{}`", written.text)), Ok);
+        } else if written.form == Form::Field
             && outer.form == Form::Name
             && self.lookup(&outer.text)?.is_none()
         {
@@ -159,7 +180,7 @@ impl Machine<'_> {
         let name = key(&written.text);
         match (&whole.of, written.form) {
             (Type::Opaque(what), _) => unsupported(&**what),
-            (Type::Text(_), Form::Index) => unsupported("a subscript of a string"),
+            (Type::Text(..), Form::Index) => unsupported("a subscript of a string"),
             (Type::Record(record), Form::Field) => match record.fields.get(&name) {
                 Some(field) => Ok(whole.part(&field.of, field.offset)),
                 None => error(format!("there is no field `{}`", written.text)),
@@ -258,10 +279,7 @@ impl Machine<'_> {
             );
             parts.push(if size == 1 { self.terms.truth_as_bit(cells[0]) } else { cells[0] });
             parts.extend((*low > 0).then(|| self.terms.extract(old, low - 1, 0)));
-            cells[0] = parts
-                .into_iter()
-                .reduce(|high, low| self.terms.apply(BitsOp::Concat, &[high, low]))
-                .expect("a part");
+            cells[0] = self.joined(parts);
         }
         for &(when, start) in &location.starts {
             for (cell, &new) in self.flow.cells[start..].iter_mut().zip(&cells) {
@@ -273,15 +291,16 @@ impl Machine<'_> {
 
     fn literal(&mut self, written: &str) -> Ran<Value> {
         let malformed = || error(format!("`{written}` is not a valid literal"));
-        if let Some((_, quoted)) = written.split_once('\'') {
-            let Some(bytes) = literal::string(&quoted[..quoted.len() - 1]) else {
-                return unsupported("a string that is not in Latin-1");
+        if let Some((prefix, quoted)) =
+            written.find(['\'', '"']).map(|start| written.split_at(start))
+        {
+            let unit =
+                if prefix.starts_with(['W', 'w']) || quoted.starts_with('"') { 16 } else { 8 };
+            let Some(letters) = literal::string(quoted, unit) else {
+                return unsupported("a string with a character that does not fit it");
             };
-            let length = bytes.len().max(1) as u32;
-            return Ok(Value::one(
-                Type::Text(length),
-                self.terms.bits(8 * length, IBig::from(UBig::from_le_bytes(&bytes))),
-            ));
+            let (of, word) = self.text(&letters, unit);
+            return Ok(Value::one(of, word));
         }
         let text = key(written);
         let (prefix, rest) = text
@@ -292,14 +311,23 @@ impl Machine<'_> {
         let value = match &of {
             None if !prefix.is_empty() => return self.member(prefix, rest),
             _ if rest == "TRUE" || rest == "FALSE" => Some(Value::truth((rest == "TRUE").into())),
-            Some(Type::Integer(Integer { family: Family::Duration, .. })) => {
-                literal::duration(rest).map(Value::Integer)
-            }
-            Some(Type::Integer(Integer { family: Family::TimeOfDay, .. })) => {
-                literal::time_of_day(rest).map(Value::Integer)
-            }
-            Some(Type::Integer(Integer { family: Family::Date, .. })) => {
-                literal::date(rest).map(Value::Integer)
+            Some(Type::Integer(of)) if let Some(clock) = of.clock() => {
+                let time = match clock.measure {
+                    Measure::Duration | Measure::S5 => literal::duration(rest),
+                    Measure::TimeOfDay => literal::time_of_day(rest),
+                    // A part of a second is dropped where there is no room for it.
+                    _ => literal::date(rest).map(|time| time - time % i128::from(clock.tick)),
+                };
+                let Some(ticks) = time.map(|time| literal::in_ticks(time, clock.tick)) else {
+                    return malformed();
+                };
+                let word = self.terms.bits(of.bits, ticks);
+                let word = if clock.measure == Measure::S5 {
+                    self.valid_time(word, of, clock)
+                } else {
+                    word
+                };
+                Some(Value::one(Type::Integer(of.clone()), word))
             }
             _ if rest.contains('#') || !rest.contains(['.', 'E']) => {
                 literal::integer(rest).map(Value::Integer)

@@ -1,5 +1,6 @@
 //! The standard functions.
 
+use super::power::transcendental;
 use super::{Incident, Machine, Ran, error, unsupported};
 use crate::syntax::{Form, Id, key};
 use crate::types::{DINT, Members, Type, Value};
@@ -19,7 +20,10 @@ impl Machine<'_> {
         };
         let input = self.input(name, sort);
         let (members, value) = match of {
-            Type::Text(length) => return Ok(self.terminated(input, *length)),
+            &Type::Text(length, unit) => return Ok(self.terminated(input, length, unit)),
+            Type::Integer(of) if let Some(clock) = of.clock() => {
+                return Ok(self.valid_time(input, of, clock));
+            }
             Type::Integer(integer) if let Some(members) = &integer.members => {
                 (members, Value::one(of.clone(), input))
             }
@@ -103,11 +107,26 @@ impl Machine<'_> {
             ("AND", "AND"),
             ("OR", "OR"),
             ("XOR", "XOR"),
+            ("EXPT", "**"),
+            ("MULTIME", "*"),
+            ("DIVTIME", "/"),
+            ("T_ADD", "+"),
+            ("T_SUB", "-"),
+            ("T_DIFF", "-"),
+            ("CONCAT_DATE_TOD", "+"),
+            ("CONCAT_DATE_LTOD", "+"),
         ];
         let comparison =
             [("GT", ">"), ("GE", ">="), ("EQ", "="), ("NE", "<>"), ("LE", "<="), ("LT", "<")];
+        // The names of types may follow, as in `ADD_DT_TIME`.
+        let typed = name
+            .split_once('_')
+            .filter(|own| own.1.split('_').all(|of| Type::elementary(of).is_some()));
         let symbol = |table: &[(&str, &'static str)]| {
-            table.iter().find(|own| own.0 == name).map(|own| own.1)
+            table
+                .iter()
+                .find(|own| own.0 == name || typed.is_some_and(|typed| own.0 == typed.0))
+                .map(|own| own.1)
         };
         match (&*name, &values[..]) {
             (_, [first, rest @ ..]) if let Some(symbol) = symbol(&operator) => rest
@@ -169,15 +188,20 @@ impl Machine<'_> {
             name.split_once("_TO_").or_else(|| Some(("", name.strip_prefix("TO_")?)))
             && let (true, Some(target)) =
                 (from.is_empty() || Type::elementary(from).is_some(), Type::elementary(to))
-            && !(from.starts_with("DT") && to == "DATE")
         {
             let value = match Type::elementary(from) {
-                Some(Type::Text(_)) | None => value,
+                Some(Type::Text(..)) | None => value,
                 Some(source) => {
                     Value::Typed(source.clone(), self.converted(value, &source, false)?)
                 }
             };
             return Ok(Value::Typed(target.clone(), self.converted(value, &target, true)?));
+        }
+        if let Some(function) = transcendental(name) {
+            return match self.known_real(&value)? {
+                Some(number) => self.real_like(function(number), &value),
+                None => unsupported(format!("`{written}` of a number that is not constant")),
+            };
         }
         let (of, term) = self.typed(value.clone())?;
         Ok(match (name, &of) {

@@ -6,8 +6,11 @@ mod declare;
 mod expression;
 mod function;
 mod operator;
+mod power;
+mod spelling;
 mod statement;
 mod text;
+mod time;
 
 use crate::syntax::{Id, Place, Unit};
 use crate::types::{Integer, Record, Type};
@@ -63,11 +66,15 @@ pub(crate) struct Location {
     pub slice: Option<(u32, Integer)>,
 }
 
+pub(crate) type Variables = Map<String, Location>;
+
 /// The routine that is running.
 #[derive(Default)]
 pub(crate) struct Frame {
     pub routine: Option<usize>,
-    pub variables: Map<String, Location>,
+    pub variables: Variables,
+    /// In a method or an action, the variables of its block.
+    block: Option<Rc<Variables>>,
     returns: Vec<Flow>,
     /// For each open loop, the flows that leave it, and those that go on to its next round.
     loops: Vec<[Vec<Flow>; 2]>,

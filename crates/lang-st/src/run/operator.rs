@@ -1,7 +1,7 @@
 //! Conversions and operators. Integers wrap at the width of their type.
 
 use super::{Incident, Machine, Ran, error, unsupported};
-use crate::types::{DINT, Family, Integer, Type, Value};
+use crate::types::{DINT, Family, Integer, Measure, Type, Value};
 use quod_term::{BitsOp, FloatOp, FloatSort, FloatValue, Op, Rounding, Sort, Term};
 
 const NEAREST: Rounding = Rounding::NearestEven;
@@ -93,22 +93,37 @@ impl Machine<'_> {
         };
         let clash = || error(format!("expected {}, found {}", wanted.describe(), own.describe()));
         Ok(vec![match (&own, wanted) {
-            (Type::Integer(from), Type::Integer(to)) => {
-                let is_moment = |of: &Integer| !matches!(of.family, Family::Number | Family::Bits);
-                if is_moment(from)
-                    && is_moment(to)
-                    && (from.family == Family::Date) != (to.family == Family::Date)
-                {
-                    return unsupported("a date as a time");
-                }
-                self.resized(term, to.bits, from.is_signed)
+            (Type::Integer(from), Type::Integer(to)) if from.clock().and(to.clock()).is_some() => {
+                self.time_as(term, from, to)?
             }
-            (Type::Text(_), Type::Text(length)) => self.resized(term, 8 * length, false),
-            (Type::Text(1), Type::Integer(to)) if to.family == Family::Bits && !is_explicit => {
+            (Type::Integer(one), Type::Integer(other))
+                if is_explicit
+                    && [one, other]
+                        .iter()
+                        .any(|own| own.clock().is_some_and(|own| own.measure == Measure::S5)) =>
+            {
+                return unsupported("the bits of an `S5TIME`");
+            }
+            (Type::Integer(from), Type::Integer(to)) => self.resized(term, to.bits, from.is_signed),
+            (&Type::Text(own, unit), &Type::Text(length, other)) => {
+                self.text_as(term, (own, unit), (length, other))
+            }
+            (Type::Text(1, _), Type::Integer(to))
+                if matches!(to.family, Family::Bits | Family::Character) && !is_explicit =>
+            {
                 self.resized(term, to.bits, false)
             }
-            (Type::Text(_), _) | (_, Type::Text(_)) if is_explicit => {
-                return unsupported("a conversion from or to a string");
+            (Type::Integer(from), &Type::Text(length, unit))
+                if from.family == Family::Character =>
+            {
+                self.text_as(term, (1, from.bits), (length, unit))
+            }
+            (&Type::Text(length, unit), _) if is_explicit => {
+                self.parsed(term, (length, unit), wanted)?
+            }
+            (_, &Type::Text(length, unit)) if is_explicit => {
+                let (text, most) = self.spelled(term, &own)?;
+                self.text_as(text, (most, 8), (length, unit))
             }
             (Type::Real(_), Type::Real(sort)) => {
                 self.terms.apply(FloatOp::Convert(*sort, NEAREST), &[term])
@@ -167,7 +182,7 @@ impl Machine<'_> {
         self.undefined_if(fails, result)
     }
 
-    fn undefined_if(&mut self, condition: Term, otherwise: Term) -> Term {
+    pub(super) fn undefined_if(&mut self, condition: Term, otherwise: Term) -> Term {
         if condition == Term::FALSE {
             return otherwise;
         }
@@ -200,12 +215,15 @@ impl Machine<'_> {
                 return self.unified(Value::one(of, term), right);
             }
             (Some(one), Some(other), ..) => match (one, other) {
+                (Type::Integer(one), Type::Integer(other))
+                    if let Some((own, theirs)) = one.clock().zip(other.clock()) =>
+                {
+                    let measure = own.measure.max(theirs.measure).max(Measure::Duration);
+                    Type::Integer(Integer::time(measure, one.is_long() || other.is_long()))
+                }
                 (Type::Integer(one), Type::Integer(other)) if one != other => {
-                    let family = [one.family, other.family]
-                        .into_iter()
-                        .max_by_key(|family| *family as u8)
-                        .expect("two");
-                    if (one.family == Family::Date) != (other.family == Family::Date) {
+                    let family = one.family.max(other.family);
+                    if one.is_date() != other.is_date() {
                         return unsupported("a date together with another type");
                     }
                     Type::Integer(Integer::holding(
@@ -215,9 +233,16 @@ impl Machine<'_> {
                     ))
                 }
                 (Type::Real(one), Type::Real(other)) => Type::Real(one.max(other)),
-                (Type::Text(one), Type::Text(other)) => Type::Text(one.max(other)),
+                (Type::Text(one, own), Type::Text(other, theirs)) => {
+                    Type::Text(one.max(other), own.max(theirs))
+                }
+                (Type::Integer(one), text @ Type::Text(2.., _))
+                    if one.family == Family::Character =>
+                {
+                    text
+                }
                 (Type::Integer(_), real @ Type::Real(_))
-                | (Type::Text(1), real @ Type::Integer(_)) => real,
+                | (Type::Text(1, _), real @ Type::Integer(_)) => real,
                 (one, _) => one,
             },
         };
@@ -251,8 +276,8 @@ impl Machine<'_> {
             _ if operator == "=" => return Ok(terms.equal(left, right)),
             _ if operator == "<>" => return Ok(terms.different(left, right)),
             Type::Integer(of) if of.is_signed => BitsOp::SignedLess,
-            Type::Text(length) => {
-                [left, right] = [left, right].map(|text| self.reversed(text, *length));
+            &Type::Text(length, unit) => {
+                [left, right] = [left, right].map(|text| self.reversed(text, length, unit));
                 BitsOp::UnsignedLess
             }
             Type::Bool => {
@@ -288,7 +313,8 @@ impl Machine<'_> {
             ("=" | "<>" | "<" | "<=" | ">" | ">=", ..) => {
                 return self.compare(operator, left, right).map(Value::truth);
             }
-            ("**", ..) => return unsupported("a power"),
+            ("**", ..) => return self.power(left, right),
+            _ if let Some(time) = self.on_times(operator, &left, &right)? => return Ok(time),
             (_, &Value::Integer(left), &Value::Integer(right))
                 if let Some(number) = folded(operator, left, right) =>
             {
@@ -332,8 +358,8 @@ impl Machine<'_> {
     }
 
     fn arithmetic(&mut self, operator: &str, of: &Integer, sides: [Term; 2]) -> Ran<Value> {
-        if of.family == Family::Date {
-            return unsupported("arithmetic on dates");
+        if of.is_date() {
+            return unsupported("arithmetic on a date and a number");
         }
         let (op, exact_bits) = match (operator, of.is_signed) {
             ("+", _) => (BitsOp::Add, of.bits + 1),

@@ -88,7 +88,8 @@ fn only_what_is_needed_is_evaluated() {
         add(<x>^xs, <y>^ys) = <x + y>^add(xs, ys)  fibs = <0, 1>^add(fibs, tail(fibs))
         sieve(<p>^xs) = <p>^sieve(<x | x <- xs, x % p != 0>)
         (evens, odds) = (<0>^odds, <1>^evens)
-        upto(n) = if n == 0 then <> else upto(n - 1)^<n>  down(n) = if n == 0 then <> else <n>^down(n - 1)";
+        upto(n) = if n == 0 then <> else upto(n - 1)^<n>
+        down(n) = if n == 0 then <> else <n>^down(n - 1)";
     assert_facts(
         definitions,
         &[

@@ -50,6 +50,58 @@ fn the_example_is_blamed_at_its_line_with_a_table_and_a_waveform() {
 }
 
 #[test]
+fn times_strings_and_powers_have_their_values() {
+    let code = r#"PROGRAM P VAR_TEMP now : DT := DT#2024-02-28-23:30:00; long : LTIME := LTIME#1s5ns; old : S5TIME := T#12345ms;
+        w : WSTRING[4] := "a$20ACb"; c : CHAR := 'x'; i : INT := -32768; n : INT := -2; r : REAL := 1.5; END_VAR"#;
+    assert_facts(
+        code,
+        &[
+            "now + T#1h = DT#2024-02-29-00:30:00 AND SUB_DT_TIME(now, T#30m) = DT#2024-02-28-23:00:00",
+            "DT_TO_DATE(now) = D#2024-02-28 AND DT_TO_TOD(now) = TOD#23:30:00",
+            "D#2024-03-01 - D#2024-02-28 = T#2d AND TOD#1:00:00 - TOD#2:00:00 = T#-1h",
+            "CONCAT_DATE_TOD(D#2024-02-28, TOD#23:30:00) = now AND DAY_OF_WEEK(D#2024-02-29) = 4",
+            "long + T#1ms = LT#1001000005ns AND LTIME_TO_TIME(long) = T#1s AND long > T#1s",
+            "DT_TO_LDT(now) + long = LDT#2024-02-28-23:30:01.000000005",
+            "old = S5T#12s300ms AND S5TIME_TO_TIME(TIME_TO_S5TIME(T#3h)) = T#2h46m30s",
+            r#"LEN(w) = 3 AND MID(w, 1, 2) = "€" AND FIND(w, "b") = 3 AND w > "az""#,
+            r#"CONCAT(w, STRING_TO_WSTRING('c')) = WSTRING#'a€bc' AND WSTRING_TO_STRING(LEFT(w, 1)) = 'a'"#,
+            "INT_TO_STRING(i) = '-32768' AND UDINT_TO_STRING(0) = '0' AND BYTE_TO_STRING(120) = '120'",
+            "TO_STRING(c) = 'x' AND STRING_TO_CHAR('xy') = c AND BOOL_TO_STRING(FALSE) = 'FALSE'",
+            "STRING_TO_INT('-32768') = i AND STRING_TO_USINT('+17') = 17 AND STRING_TO_BOOL('TRUE')",
+            "2 ** 10 = 1024 AND r ** 3 = 3.375 AND EXPT(4, n) = 0.0625 AND 9.0 ** 0.5 = 3.0",
+            "LOG(1000.0) > 2.99 AND COS(0.0) = 1.0",
+            "INT_TO_BCD(1905) = 16#1905 AND BCD_TO_INT(16#0874) = 874",
+        ],
+    );
+    let inputs = "PROGRAM P VAR_INPUT i : SINT; t : TOD; s : STRING[3]; END_VAR
+        //#ASSERT STRING_TO_SINT(SINT_TO_STRING(i)) = i
+        //#ASSERT t <= TOD#23:59:59.999
+        //#ASSERT s <> '300' OR STRING_TO_USINT(s) = 44
+        END_PROGRAM";
+    assert_eq!(verdicts(inputs), "hhv");
+}
+
+#[test]
+fn methods_and_actions_work_on_their_block() {
+    let code = "FUNCTION_BLOCK Tank VAR level, action : INT; END_VAR VAR CONSTANT FULL : INT := 10; END_VAR
+        METHOD PUBLIC Fill : BOOL VAR_INPUT level : INT; END_VAR
+            THIS^.level := THIS^.level + level; Fill := Room() < 0;
+            IF Fill THEN Drain(); RETURN; END_IF;
+            action := action + 1;
+        END_METHOD
+        action := 100;
+        ACTION Drain: level := 0; END_ACTION
+        END_FUNCTION_BLOCK
+        METHOD Room : INT VAR calls : INT; END_VAR calls := calls + 1; Room := FULL - level + calls - 1; END_METHOD
+        PROGRAM P VAR_TEMP a, b : Tank; over : BOOL; END_VAR
+        a.Fill(4); a.Fill(level := 3); b(); b.Fill(6); over := b.Fill(6);";
+    assert_facts(
+        code,
+        &["a.Room() = 3 AND a.action = 2", "over AND b.level = 0 AND b.action = 101"],
+    );
+}
+
+#[test]
 fn expressions_have_their_values() {
     let code = "TYPE Mode : (Off, Slow := 5, Fast); Other : (Fast, Stop); Pair : STRUCT a : INT := 3; b : ARRAY[1..2, 0..1] OF SINT := [1, 2(7), -1]; END_STRUCT END_TYPE
         VAR_GLOBAL CONSTANT N : INT := 2; TABLE : ARRAY[0..N] OF DINT := [10, 20, 30]; END_VAR

@@ -64,7 +64,7 @@ impl Files {
     }
 
     pub fn source(&self, file: u32) -> &Source {
-        &self.0[file as usize].source
+        &self.all[file as usize].source
     }
 
     pub fn name(&self, file: u32) -> &str {

@@ -77,7 +77,9 @@ impl Effects {
             | Instruction::Release { .. }
             | Instruction::Measure { .. }
             | Instruction::Move { .. }
-            | Instruction::Fill { .. } => self.memory = true,
+            | Instruction::Fill { .. }
+ | Instruction::External { .. } => self.memory = true,
+            _ if instruction.is_about_threads() => self.memory = true,
             _ => {}
         }
     }

@@ -70,6 +70,8 @@ pub struct Flow {
     pub globals: Registers,
     /// For each procedure.
     pub effects: Vec<Effects>,
+    /// Whether the code has threads. Liveness is then kept everywhere.
+    pub has_threads: bool,
 }
 
 impl Flow {
@@ -86,9 +88,10 @@ impl Flow {
             }
             roots
         };
+        let has_threads = code.instructions().any(|own| own.1.is_about_threads());
         let local = |procedure: &Procedure| Local {
             needed: vec![false; procedure.instructions.len()],
-            live: labels(procedure),
+            live: labels(procedure, has_threads),
             roots: roots(&procedure.registers),
             result_matters: false,
             counting: procedure
@@ -98,7 +101,7 @@ impl Flow {
                 .collect(),
         };
         let locals = code.procedures.iter().map(local).collect();
-        let mut flow = Self { locals, globals: roots(&code.globals), effects: Vec::new() };
+        let mut flow = Self { locals, globals: roots(&code.globals), effects: Vec::new(), has_threads };
         let all = 0..code.procedures.len();
         while all
             .clone()
@@ -207,8 +210,8 @@ impl Flow {
 }
 
 /// An empty set at each position where liveness is kept.
-fn labels(procedure: &Procedure) -> Vec<Option<Registers>> {
-    let mut labels = vec![None; procedure.instructions.len()];
+fn labels(procedure: &Procedure, everywhere: bool) -> Vec<Option<Registers>> {
+    let mut labels = vec![everywhere.then(Registers::default); procedure.instructions.len()];
     let mut keep = |position: u32| labels[position as usize] = Some(Registers::default());
     keep(0);
     for (instruction, position) in procedure.instructions.iter().zip(0..) {
@@ -216,7 +219,7 @@ fn labels(procedure: &Procedure) -> Vec<Option<Registers>> {
             Instruction::Jump(_) | Instruction::Branch { .. } => {
                 instruction.successors(position).for_each(&mut keep)
             }
-            Instruction::Call { .. } => (position..position + 2).for_each(&mut keep),
+            Instruction::Call { .. } | Instruction::External { .. } => (position..position + 2).for_each(&mut keep),
             _ => {}
         }
     }

@@ -5,7 +5,9 @@ mod address;
 mod arithmetic;
 mod calls;
 mod counting;
+mod digest;
 mod flow;
+mod footprint;
 mod machine;
 mod memory;
 mod program;
@@ -18,12 +20,15 @@ pub use address::Addresses;
 pub use arithmetic::{Kind, Operation, pointer, split_pointer};
 pub use calls::Effects;
 pub use counting::Counting;
+pub use digest::Digest;
 pub use flow::{Flow, Registers};
-pub use machine::{End, Machine, Oracle};
+pub use footprint::{Access, Extent, Footprint};
+pub use machine::{Detail, End, Machine, Obstacle, Open, Oracle, Outcomes, Process, Race, Rest};
+pub use memory::Bytes;
 pub use program::{
-    Code, Ending, Instruction, Loop, Operand, Origin, Place, Procedure, Region, Register, Site,
+    Code, Ending, Instruction, LOCK_WORD, Loop, Operand, Origin, Place, Procedure, Region, Register, Site,
     Static, Text,
 };
 pub use question::{Fact, Fault, Faults, Proof, Question, Treatment};
 pub use real::{real_bits, real_number};
-pub use run::{Garbage, Replay, Run};
+pub use run::{Garbage, Replay, Run, Turn};

@@ -8,12 +8,15 @@ use crate::{Fault, Kind, Operation};
 use quod_base::Source;
 use serde::{Deserialize, Serialize};
 
+/// What a thread waits on in an [`Instruction::Atomic`].
+pub const LOCK_WORD: Kind = Kind::signed(32);
+
 /// Where an instruction finds a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     /// A register of the running procedure.
     Local(u32),
-    /// One of [`Code::globals`].
+    /// One of [`Code::globals`]. Each thread has its own.
     Global(u32),
     /// One of [`Code::constants`].
     Constant(u32),
@@ -130,6 +133,21 @@ pub enum Instruction {
     Fail(Fault),
     /// The run ends.
     Stop(Ending),
+    /// Calls a function whose meaning lies outside the code, as that of MPI does.
+    External { target: Option<Operand>, function: Text, arguments: Box<[Operand]> },
+    /// Starts a thread in `callee`, which never returns, and gives its number. It is in an atomic section.
+    Spawn { target: Operand, callee: u32, arguments: Box<[Operand]> },
+    /// Gives the number of the running thread.
+    Identify(Operand),
+    /// Begins a section in which no other thread runs; those nest. It may first wait until the truth of
+    /// the [`LOCK_WORD`] at an address is as given.
+    Atomic(Option<(Operand, bool)>),
+    /// Ends that section.
+    EndAtomic,
+    /// Waits until the thread with this number has ended.
+    Join(Operand),
+    /// Ends the running thread, and the objects of its procedures.
+    Finish,
 }
 
 impl Instruction {
@@ -140,8 +158,10 @@ impl Instruction {
             | Self::Havoc { target, .. }
             | Self::Load { target, .. }
             | Self::Allocate { target, .. }
+            | Self::Spawn { target, .. }
+            | Self::Identify(target)
             | Self::Measure { target, .. } => Some(target),
-            Self::Call { target, .. } => target,
+            Self::Call { target, .. } | Self::External { target, .. } => target,
             _ => None,
         }
     }
@@ -156,18 +176,29 @@ impl Instruction {
             | Self::Release { address: one, .. }
             | Self::Measure { address: one, .. }
             | Self::Return(Some(one))
+            | Self::Atomic(Some((one, _)))
+            | Self::Join(one)
             | Self::Branch { condition: one, .. } => all(&[one]),
             Self::Store { address, value, .. } => all(&[address, value]),
             Self::Move { to, from, size } | Self::Fill { to, byte: from, size } => {
                 all(&[to, from, size])
             }
-            Self::Call { ref arguments, .. } => all(arguments),
+            Self::Call { ref arguments, .. } | Self::External { ref arguments, .. } | Self::Spawn { ref arguments, .. } => all(arguments),
             Self::Havoc { .. }
             | Self::Return(None)
+            | Self::Identify(_)
+            | Self::Atomic(None)
+            | Self::EndAtomic
+            | Self::Finish
             | Self::Jump(_)
             | Self::Fail(_)
             | Self::Stop(_) => {}
         }
+    }
+
+    /// Whether only code with threads has it.
+    pub fn is_about_threads(&self) -> bool {
+        matches!(self, Self::Spawn { .. } | Self::Identify(_) | Self::Atomic(_) | Self::EndAtomic | Self::Join(_) | Self::Finish)
     }
 
     /// The positions that may follow, if it stands at `position`.
@@ -317,6 +348,11 @@ impl Code {
             .map(|register| register.kind)
             .chain(self.constants.iter().map(|constant| constant.0))
             .any(|kind| matches!(kind, Kind::Real(_)))
+    }
+
+    /// Whether any instruction is an [`Instruction::External`].
+    pub fn has_externals(&self) -> bool {
+        self.instructions().any(|own| matches!(own.1, Instruction::External { .. }))
     }
 
     /// Every instruction with its position.

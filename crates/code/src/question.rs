@@ -1,6 +1,6 @@
 //! What can go wrong in a run, and the question whether it does.
 
-use crate::{Code, Flow, Run, Site};
+use crate::{Code, Flow, Instruction, Run, Site};
 use quod_model::Model;
 use quod_term::{HasTerms, Term};
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,10 @@ pub enum Fault {
     Undefined,
     /// The run needs something that quod has no model of.
     Unmodelled,
+    /// Two threads use the same memory in no fixed order, and one of them writes.
+    Race,
+    /// Every thread waits.
+    Deadlock,
 }
 
 /// A set of faults.
@@ -78,6 +82,16 @@ impl Question {
         Self { flow: Arc::new(Flow::new(&code, wanted)), code, wanted, termination }
     }
 
+    /// Whether the instruction at `site` counts in a [`crate::Turn`]: it makes a choice, or other threads
+    /// can notice it. When the rest are executed makes no difference.
+    pub fn is_tick(&self, site: Site) -> bool {
+        match self.code.instruction(site) {
+            Instruction::Havoc { .. } => self.flow.needed(site),
+            Instruction::Allocate { .. } | Instruction::Measure { .. } => true,
+            other => other.is_about_threads() || other.touches(&self.code).next().is_some(),
+        }
+    }
+
     /// What `fault` means. An overflow wraps around, but no endless run may rest on one.
     #[inline]
     pub fn treatment(&self, fault: Fault) -> Treatment {
@@ -88,6 +102,7 @@ impl Question {
             | Fault::ErrorCall
             | Fault::Assertion
             | Fault::Leak
+            | Fault::Race
             | Fault::Unreleased => Treatment::Ignored,
             _ => Treatment::Ends,
         }

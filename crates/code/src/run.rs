@@ -15,6 +15,15 @@ pub struct Garbage {
     pub pattern: Vec<u8>,
 }
 
+/// A thread runs until it has executed this many instructions that [`Question::is_tick`] and is in no
+/// atomic section, or until it waits, ends, or is about to end the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Turn {
+    pub thread: u32,
+    pub ticks: u64,
+}
+
 /// The choices that make one run. What is not listed is zero.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Run {
@@ -26,6 +35,9 @@ pub struct Run {
     pub cycle: Option<usize>,
     /// By the object's number.
     pub garbage: BTreeMap<u32, Garbage>,
+    /// For code with threads.
+    #[serde(default)]
+    pub schedule: Vec<Turn>,
     /// For a run that neither ends nor returns to a state: the proof that it does not end.
     pub recurrence: Option<crate::Proof>,
 }
@@ -40,12 +52,13 @@ impl HasTerms for Run {
 pub struct Replay<'a> {
     run: &'a Run,
     next: usize,
+    turns: std::slice::Iter<'a, Turn>,
 }
 
 impl Run {
     /// The oracle for this run.
     pub fn oracle(&self) -> Replay<'_> {
-        Replay { run: self, next: 0 }
+        Replay { run: self, next: 0, turns: self.schedule.iter() }
     }
 
     /// How the run ends.
@@ -68,6 +81,10 @@ impl Oracle for Replay<'_> {
                 .map_or(0, crate::real_bits),
             _ => chosen.unwrap_or(0),
         }
+    }
+
+    fn turn(&mut self, _: &[u32]) -> Option<Turn> {
+        self.turns.next().copied()
     }
 
     fn garbage(&mut self, object: u32, offset: u64) -> u8 {

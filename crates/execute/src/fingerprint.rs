@@ -4,34 +4,9 @@
 use crate::algebra::{OBJECT, Value};
 use crate::symbolic::{Content, Executor, State};
 use quod_base::{Map, OrderedSet, Set};
-use quod_code::Kind;
+use quod_code::{Digest, Kind};
 use quod_term::{Op, Sort, Term};
 use std::hash::{Hash, Hasher};
-
-/// Two independent 64-bit hashes.
-#[derive(Clone, Copy)]
-struct Digest(u64, u64);
-
-impl Hasher for Digest {
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        for chunk in bytes.chunks(8) {
-            let word = chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
-            self.write_u64(word);
-        }
-    }
-
-    fn write_u64(&mut self, word: u64) {
-        let fold = |state: u64, factor: u64| {
-            let product = u128::from(state ^ word) * u128::from(factor);
-            (product as u64 ^ (product >> 64) as u64).wrapping_add(state.rotate_left(23))
-        };
-        *self = Self(fold(self.0, 0x9e37_79b9_7f4a_7c15), fold(self.1, 0xd1b5_4a32_d192_ed03));
-    }
-}
 
 struct Walk<'e, 'a> {
     executor: &'e mut Executor<'a>,
@@ -141,7 +116,7 @@ pub(crate) fn fingerprint(executor: &mut Executor<'_>, state: &mut State) -> (u1
     let (code, flow) = (executor.code, &*executor.question.flow);
     let (objects, terms, variables) = Default::default();
     let mut walk =
-        Walk { executor, state, digest: Digest(1, 2), objects, terms, variables, work: 0 };
+        Walk { executor, state, digest: Digest::default(), objects, terms, variables, work: 0 };
     for frame in state.frame.stack() {
         frame.site.hash(&mut walk.digest);
         let registers = &code.procedures[frame.site.procedure as usize].registers;
@@ -176,7 +151,7 @@ pub(crate) fn fingerprint(executor: &mut Executor<'_>, state: &mut State) -> (u1
     }
     let relations = walk.executor.connected(&state.guard, &mut walk.variables);
     relations.iter().for_each(|&literal| walk.term(literal));
-    let (Digest(high, low), work) = (walk.digest, walk.work);
+    let (digest, work) = (walk.digest, walk.work);
     executor.keep_relations(&mut state.guard, &relations);
-    (u128::from(high) << 64 | u128::from(low), work)
+    (digest.value(), work)
 }

@@ -343,6 +343,13 @@ impl Builder {
         target
     }
 
+    /// Calls a function whose meaning lies outside the code.
+    pub fn external(&mut self, name: &str, arguments: &[Operand], result: Option<Kind>) -> Option<Operand> {
+        let (target, function) = (result.map(|kind| self.temporary(kind)), self.text(name));
+        self.emit(Instruction::External { target, function, arguments: arguments.into() });
+        target
+    }
+
     /// Calls a procedure that gives a `result` of this kind, or none.
     pub fn call(
         &mut self,

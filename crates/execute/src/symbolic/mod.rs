@@ -275,6 +275,7 @@ impl<'a> Executor<'a> {
                     .extend((ending == Ending::Exit).then(|| self.links[state.guard.link].whole));
                 return Err(Halt::Over);
             }
+            Instruction::External { .. } => self.demand(state, Term::FALSE, Some(Fault::Unmodelled))?,
             ref instruction => return self.use_memory(state, instruction),
         }
         Ok(None)

@@ -63,6 +63,7 @@ pub(super) fn cause(code: &Code, fault: Fault, site: Site) -> String {
     let subject = remark.map_or("memory".into(), |text| format!("`{text}`"));
     match (fault, instruction) {
         (_, Instruction::Fail(_)) => remark.unwrap_or("this fails").into(),
+        (_, &Instruction::External { function, .. }) => format!("`{}`", code.text(function)),
         (Fault::Overflow, Instruction::Compute { kind, .. }) => {
             format!("the result does not fit in {} bits", kind.bits())
         }

@@ -1,5 +1,9 @@
 //! The memory of one run.
 
+mod partial;
+
+pub use partial::Bytes;
+
 use crate::{Addresses, Code, Fault, Kind, Oracle, Region, Site, pointer, split_pointer};
 use quod_base::{Map, Set};
 
@@ -21,7 +25,10 @@ pub(crate) struct Object {
     pub site: Site,
     /// How many procedures were running at the allocation.
     pub depth: usize,
-    zeroed: bool,
+    /// The thread that has made it.
+    pub thread: u32,
+    /// What the bytes are that are not kept.
+    blank: Byte,
     writable: bool,
     dense: Vec<Byte>,
     sparse: Map<u64, Byte>,
@@ -34,7 +41,8 @@ impl Object {
             region,
             site,
             depth,
-            zeroed,
+            thread: 0,
+            blank: if zeroed { SET } else { 0 },
             writable: true,
             dense: Vec::new(),
             sparse: Map::default(),
@@ -43,7 +51,7 @@ impl Object {
 
     #[inline]
     fn byte(&mut self, offset: u64) -> &mut Byte {
-        let blank = if self.zeroed { SET } else { 0 };
+        let blank = self.blank;
         if offset >= self.dense.len() as u64 {
             if offset >= DENSE
                 || offset > 2 * self.dense.len() as u64 + (1 << 16)
@@ -280,7 +288,7 @@ impl Memory {
         if let (Ok((object, 0)), 0) = (self.reach(to, size, true), byte)
             && size == object.size
         {
-            *object = Object::new(size, object.region, true, object.site, object.depth);
+            (object.blank, object.dense, object.sparse) = (SET, Vec::new(), Map::default());
         } else if self.bulk(to, size, true)? {
             self.write(to, size, |_| SET | Byte::from(byte))?;
         }

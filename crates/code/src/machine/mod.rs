@@ -1,11 +1,18 @@
 //! The reference interpreter. Every counterexample is replayed here.
 
+mod partial;
+mod threads;
+
+pub use partial::{Detail, Open, Outcomes, Process, Rest};
+pub use threads::{Obstacle, Race};
+
 use crate::memory::{Memory, Object};
 use crate::repetition::Repetition;
 use crate::{
     Code, Ending, Fault, Instruction, Kind, Operand, Operation, Origin, Question, Region, Site,
-    Treatment, split_pointer,
+    Treatment, Turn, split_pointer,
 };
+use threads::{Stack, Threads};
 use quod_base::{Budget, Stopped};
 
 /// How many registers all running procedures may have together.
@@ -18,6 +25,12 @@ pub trait Oracle {
 
     /// A byte that is read before it is written. It is asked for once.
     fn garbage(&mut self, object: u32, offset: u64) -> u8;
+
+    /// Who runs next, in code with threads; those in `ready` can do something. Without an answer, each
+    /// thread runs for as long as it can.
+    fn turn(&mut self, _ready: &[u32]) -> Option<Turn> {
+        None
+    }
 }
 
 /// How a run ends.
@@ -61,6 +74,17 @@ pub struct Machine<'a> {
     repetition: Repetition,
     /// The rounds of loops so far.
     rounds: u64,
+    threads: Option<Box<Threads>>,
+}
+
+/// Where the value of `operand` is, if the registers of its procedure start at `base`.
+#[inline(always)]
+fn slot(code: &Code, base: usize, operand: Operand) -> usize {
+    match operand {
+        Operand::Local(number) => base + number as usize,
+        Operand::Global(number) => code.constants.len() + number as usize,
+        Operand::Constant(number) => number as usize,
+    }
 }
 
 impl<'a> Machine<'a> {
@@ -70,17 +94,25 @@ impl<'a> Machine<'a> {
         let mut values: Vec<u128> = code.constants.iter().map(|constant| constant.1).collect();
         let base = values.len() + code.globals.len();
         values.resize(base + code.procedures[0].registers.len(), 0);
+        let stack = Stack { site: Site::default(), values, base, callers: Vec::new() };
+        let threads = question.flow.has_threads.then(Box::default);
+        Self { threads, ..Self::with(question, stack, Memory::new(code)) }
+    }
+
+    fn with(question: &'a Question, stack: Stack, memory: Memory) -> Self {
+        let (code, Stack { site, values, base, callers }) = (&*question.code, stack);
         Self {
             question,
             code,
-            instructions: &code.procedures[0].instructions,
-            site: Site::default(),
+            instructions: &code.procedures[site.procedure as usize].instructions,
+            site,
             values,
             base,
-            callers: Vec::new(),
-            memory: Memory::new(code),
+            callers,
+            memory,
             repetition: Repetition::default(),
             rounds: 0,
+            threads: None,
         }
     }
 
@@ -114,11 +146,7 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     fn slot(&self, operand: Operand) -> usize {
-        match operand {
-            Operand::Local(number) => self.base + number as usize,
-            Operand::Global(number) => self.code.constants.len() + number as usize,
-            Operand::Constant(number) => number as usize,
-        }
+        slot(self.code, self.base, operand)
     }
 
     /// The bits of an operand of the running procedure.
@@ -157,6 +185,11 @@ impl<'a> Machine<'a> {
     /// Executes one instruction.
     #[inline(always)]
     pub fn step(&mut self, oracle: &mut impl Oracle) -> Result<(), End> {
+        if self.threads.is_some() { self.step_thread(oracle) } else { self.execute(oracle) }
+    }
+
+    #[inline(always)]
+    fn execute(&mut self, oracle: &mut impl Oracle) -> Result<(), End> {
         match self.instructions[self.site.position as usize] {
             Instruction::Compute { operation: Operation::Expose, .. }
                 if !self.question.flow.needed(self.site) => {}
@@ -197,6 +230,8 @@ impl<'a> Machine<'a> {
             Instruction::Return(result) => self.leave(result),
             Instruction::Fail(fault) => self.fail(fault)?,
             Instruction::Stop(ending) => return self.stop(ending),
+            Instruction::External { .. } => self.fail(Fault::Unmodelled)?,
+            Instruction::Spawn { .. } | Instruction::Identify(_) | Instruction::Atomic(_) | Instruction::EndAtomic | Instruction::Join(_) | Instruction::Finish => self.use_threads(oracle)?,
             _ => self.use_memory(oracle)?,
         }
         self.site.position += 1;
@@ -224,13 +259,10 @@ impl<'a> Machine<'a> {
                 .store(self.get(address), kind, self.code.size_of(kind), self.get(value))
                 .map(nothing),
             Instruction::Allocate { size, region, zeroed, .. } => {
-                self.memory.allocate(Object::new(
-                    self.get(size) as u64,
-                    region,
-                    zeroed,
-                    self.visible_site(),
-                    self.callers.len(),
-                ))
+                let (size, depth) = (self.get(size) as u64, self.callers.len());
+                let mut object = Object::new(size, region, zeroed, self.visible_site(), depth);
+                object.thread = self.thread();
+                self.memory.allocate(object)
             }
             Instruction::Release { address, region } => {
                 self.memory.release(self.get(address), region).map(nothing)
@@ -273,9 +305,8 @@ impl<'a> Machine<'a> {
     fn leave(&mut self, result: Option<Operand>) {
         let (value, depth) = (result.map_or(0, |result| self.get(result)), self.callers.len());
         if self.question.flow.effects[self.site.procedure as usize].frame_objects {
-            self.memory
-                .objects
-                .retain(|_, object| object.region != Region::Frame || object.depth < depth);
+            let thread = self.thread();
+            self.memory.objects.retain(|_, object| object.region != Region::Frame || object.depth < depth || object.thread != thread);
         }
         self.values.truncate(self.base);
         (self.site, self.base) = self.callers.pop().expect("the first procedure never returns");
@@ -292,7 +323,7 @@ impl<'a> Machine<'a> {
             && let Some(counting) = self.question.flow.counting(self.code, self.site)
         {
             for (register, value) in
-                counting.skip(|operand| Some(self.get(operand))).unwrap_or_default()
+                counting.skip(|operand| Some(self.get(operand)).filter(|&bits| Open::of(bits).is_none())).unwrap_or_default()
             {
                 self.set(register, value);
             }
@@ -354,6 +385,9 @@ impl<'a> Machine<'a> {
             .iter()
             .filter(|&global| self.code.globals[global as usize].kind == Kind::Pointer);
         roots.extend(globals.map(|global| self.get(Operand::Global(global))));
+        // Which of their registers are live is not worth knowing.
+        let parked = self.threads.iter().flat_map(|threads| threads.parked.values());
+        roots.extend(parked.flat_map(|stack| &stack.values[self.code.constants.len()..]));
         let Some(lost) =
             self.memory.lost(roots.into_iter().map(|root| split_pointer(root).0).collect())
         else {

@@ -78,7 +78,7 @@ impl Effects {
             | Instruction::Measure { .. }
             | Instruction::Move { .. }
             | Instruction::Fill { .. }
- | Instruction::External { .. } => self.memory = true,
+            | Instruction::External { .. } => self.memory = true,
             _ if instruction.is_about_threads() => self.memory = true,
             _ => {}
         }

@@ -39,4 +39,3 @@ impl Hasher for Digest {
         *self = Self(fold(self.0, 0x9e37_79b9_7f4a_7c15), fold(self.1, 0xd1b5_4a32_d192_ed03));
     }
 }
-

@@ -101,7 +101,8 @@ impl Flow {
                 .collect(),
         };
         let locals = code.procedures.iter().map(local).collect();
-        let mut flow = Self { locals, globals: roots(&code.globals), effects: Vec::new(), has_threads };
+        let mut flow =
+            Self { locals, globals: roots(&code.globals), effects: Vec::new(), has_threads };
         let all = 0..code.procedures.len();
         while all
             .clone()
@@ -219,7 +220,9 @@ fn labels(procedure: &Procedure, everywhere: bool) -> Vec<Option<Registers>> {
             Instruction::Jump(_) | Instruction::Branch { .. } => {
                 instruction.successors(position).for_each(&mut keep)
             }
-            Instruction::Call { .. } | Instruction::External { .. } => (position..position + 2).for_each(&mut keep),
+            Instruction::Call { .. } | Instruction::External { .. } => {
+                (position..position + 2).for_each(&mut keep)
+            }
             _ => {}
         }
     }

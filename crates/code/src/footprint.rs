@@ -42,7 +42,8 @@ pub enum Extent {
 impl Instruction {
     /// The address and extent of each use of memory, and whether that writes.
     pub fn touches(&self, code: &Code) -> impl Iterator<Item = (Operand, Extent, bool)> + use<> {
-        let word = |address, kind, writes| Some((address, Extent::Fixed(code.size_of(kind)), writes));
+        let word =
+            |address, kind, writes| Some((address, Extent::Fixed(code.size_of(kind)), writes));
         let both = match *self {
             Self::Load { address, kind, .. } => [word(address, kind, false), None],
             Self::Store { address, kind, .. } => [word(address, kind, true), None],
@@ -51,9 +52,8 @@ impl Instruction {
                 [Some((address, Extent::Whole, true)), None]
             }
             Self::Fill { to, size, .. } => [Some((to, Extent::Given(size), true)), None],
-            Self::Move { to, from, size } => {
-                [(from, false), (to, true)].map(|(at, writes)| Some((at, Extent::Given(size), writes)))
-            }
+            Self::Move { to, from, size } => [(from, false), (to, true)]
+                .map(|(at, writes)| Some((at, Extent::Given(size), writes))),
             _ => [None, None],
         };
         both.into_iter().flatten()
@@ -78,7 +78,15 @@ impl Footprint {
     pub fn conflicts(&self, access: Access) -> impl Iterator<Item = (Access, Site)> + '_ {
         let bound = |start| Access { start, end: 0, writes: false, ..access };
         let near = bound(access.start.saturating_sub(self.widest))..=bound(access.end);
-        self.accesses.range(near).map(|(&own, &site)| (own, site)).filter(move |own| own.0.conflicts(access))
+        self.accesses
+            .range(near)
+            .map(|(&own, &site)| (own, site))
+            .filter(move |own| own.0.conflicts(access))
+    }
+
+    /// The members with their instructions.
+    pub fn entries(&self) -> impl Iterator<Item = (Access, Site)> + '_ {
+        self.accesses.iter().map(|(&access, &site)| (access, site))
     }
 
     /// The members, in order.

@@ -26,8 +26,8 @@ pub use footprint::{Access, Extent, Footprint};
 pub use machine::{Detail, End, Machine, Obstacle, Open, Oracle, Outcomes, Process, Race, Rest};
 pub use memory::Bytes;
 pub use program::{
-    Code, Ending, Instruction, LOCK_WORD, Loop, Operand, Origin, Place, Procedure, Region, Register, Site,
-    Static, Text,
+    Code, Ending, Instruction, LOCK_WORD, Loop, Operand, Origin, Place, Procedure, Region,
+    Register, Site, Static, Text,
 };
 pub use question::{Fact, Fault, Faults, Proof, Question, Treatment};
 pub use real::{real_bits, real_number};

@@ -183,7 +183,9 @@ impl Instruction {
             Self::Move { to, from, size } | Self::Fill { to, byte: from, size } => {
                 all(&[to, from, size])
             }
-            Self::Call { ref arguments, .. } | Self::External { ref arguments, .. } | Self::Spawn { ref arguments, .. } => all(arguments),
+            Self::Call { ref arguments, .. }
+            | Self::External { ref arguments, .. }
+            | Self::Spawn { ref arguments, .. } => all(arguments),
             Self::Havoc { .. }
             | Self::Return(None)
             | Self::Identify(_)
@@ -198,7 +200,15 @@ impl Instruction {
 
     /// Whether only code with threads has it.
     pub fn is_about_threads(&self) -> bool {
-        matches!(self, Self::Spawn { .. } | Self::Identify(_) | Self::Atomic(_) | Self::EndAtomic | Self::Join(_) | Self::Finish)
+        matches!(
+            self,
+            Self::Spawn { .. }
+                | Self::Identify(_)
+                | Self::Atomic(_)
+                | Self::EndAtomic
+                | Self::Join(_)
+                | Self::Finish
+        )
     }
 
     /// The positions that may follow, if it stands at `position`.

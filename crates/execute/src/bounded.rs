@@ -4,6 +4,7 @@
 use crate::Encoding;
 use crate::sweep::{Policy, sweep};
 use crate::symbolic::{Executor, Failure, Halt, State};
+use crate::threads::{Orders, Sharing};
 use quod_base::{Budget, Stopped};
 use quod_code::Question;
 use quod_model::{Context, Engine, Outcome};
@@ -94,6 +95,8 @@ impl Policy for Bounds {
 struct Queries<'a> {
     choice: &'a SolverChoice,
     solver: Option<Box<dyn Solver>>,
+    /// What all runs obey.
+    given: Term,
 }
 
 impl Queries<'_> {
@@ -106,7 +109,7 @@ impl Queries<'_> {
     ) -> Result<Option<Valuation>, Stopped> {
         let query = executor.algebra.terms.or(formulas);
         let (ranges, terms) = (executor.algebra.ranges([query]), &mut *executor.algebra.terms);
-        let query = terms.and([query, ranges]);
+        let query = terms.and([query, ranges, self.given]);
         if let Some(truth) = terms.value(query) {
             return Ok(truth.is_true().then(Valuation::default));
         }
@@ -131,6 +134,7 @@ impl Engine<Question> for Unwind {
             (self.bound.map_or(u64::MAX, |bound| bound as u64), context.terms.clone());
         let encoding = if question.code.has_reals() { Encoding::Wrapping } else { Encoding::Bits };
         let (mut rounds, mut allowance, mut last_work) = (limit.min(1), FIRST_ALLOWANCE, u64::MAX);
+        let mut sharing = Sharing::default();
         loop {
             context.progress(format_args!("bound {rounds}"));
             let (mut terms, budget) = (original.clone(), &context.budget);
@@ -142,27 +146,43 @@ impl Engine<Question> for Unwind {
                 ran_out: (false, false),
             };
             let mut executor = Executor::new(question, &mut terms, budget, encoding);
-            let start = executor.start();
-            sweep(&mut executor, start, &mut bounds)?;
-            let (work, mut queries) =
-                (bounds.work(&executor), Queries { choice: &context.solver, solver: None });
+            let mut orders = None;
+            if question.flow.has_threads {
+                let Some(all) = Orders::new(&mut executor, &mut bounds, &mut sharing)? else {
+                    continue;
+                };
+                orders = Some(all);
+            } else {
+                let start = executor.start();
+                sweep(&mut executor, start, &mut bounds)?;
+            }
+            let given =
+                orders.as_mut().map_or(Ok(Term::TRUE), |orders| orders.constrain(&mut executor))?;
+            let mut queries = Queries { choice: &context.solver, solver: None, given };
             let (faults, gaps): (Vec<Failure>, Vec<Failure>) =
                 executor.failures.iter().partition(|failure| failure.refutes);
             if let Some(mut model) =
                 queries.any(&mut executor, faults.iter().map(|fault| fault.condition), budget)?
             {
-                let fault = faults
-                    .iter()
-                    .find(|fault| model.holds(executor.algebra.terms, fault.condition))
-                    .expect("a true part");
-                let run = executor.recorded(fault.history, &mut model);
+                let is_met = |own: &Failure| {
+                    own.refutes && model.holds(executor.algebra.terms, own.condition)
+                };
+                let position = executor.failures.iter().position(is_met).expect("a true part");
+                let run = match &orders {
+                    Some(orders) => orders.run(&mut executor, position, &mut model),
+                    None => executor.recorded(executor.failures[position].history, &mut model),
+                };
                 let refutes = run.replay(question, budget)?.refutes(question);
                 return Ok(if refutes {
                     Outcome::Violated(run)
                 } else {
-                    Outcome::Unknown("a fault depends on the addresses of objects".into())
+                    Outcome::Unknown(
+                        "a fault seems possible, but no run was found that has it".into(),
+                    )
                 });
             }
+            drop(orders);
+            let work = bounds.work(&executor);
             if queries.any(&mut executor, bounds.stopped.iter().copied(), budget)?.is_none() {
                 if queries
                     .any(&mut executor, gaps.iter().map(|gap| gap.condition), budget)?
@@ -194,7 +214,7 @@ impl Engine<Question> for Unwind {
                 rounds =
                     limit.min(rounds + if work / 5 > last_work { 1 + rounds / 8 } else { rounds });
             }
-            last_work = work;
+            (last_work, sharing) = (work, Sharing::default());
         }
     }
 }

@@ -12,6 +12,7 @@ mod random;
 mod ranges;
 mod sweep;
 mod symbolic;
+mod threads;
 mod widen;
 
 pub use algebra::Encoding;
@@ -19,6 +20,7 @@ pub use bounded::Unwind;
 pub use clauses::Clauses;
 pub use paths::Paths;
 pub use random::{RandomRuns, SteadyRuns};
+pub use threads::Interleavings;
 
 use quod_code::Proof;
 

@@ -7,8 +7,6 @@ use crate::widen::Widening;
 use quod_base::{Map, Stopped, components};
 use quod_code::{Machine, Question, Run};
 use quod_model::{Context, Engine, Outcome};
-use quod_smt::{BitSolver, Solver, Valuation};
-use quod_term::Term;
 use std::collections::VecDeque;
 
 /// With more paths than this waiting, the search turns from breadth to depth.
@@ -133,7 +131,7 @@ impl Search<'_> {
                         && self.executor.question.flow.effects[callee as usize].recursive
                 }
                 Next::Return => self.executor.leave(&mut path.state),
-                Next::Ended => is_over = true,
+                Next::Ended | Next::Shared => is_over = true,
                 Next::Round if let Some(widening) = &mut self.widening => {
                     for state in widening.apply(&mut self.executor, path.state) {
                         let mut part = Path { state, printed: usize::MAX, cost: 0, ..path };
@@ -159,7 +157,7 @@ impl Search<'_> {
             }
             while let Some(failure) = self.executor.failures.pop() {
                 let run = (failure.refutes && self.widening.is_none())
-                    .then(|| self.model(failure.condition))
+                    .then(|| self.executor.model(failure.condition))
                     .transpose()?
                     .flatten();
                 match run.map(|mut model| self.executor.recorded(failure.history, &mut model)) {
@@ -187,15 +185,6 @@ impl Search<'_> {
                 return Ok(None);
             }
         }
-    }
-
-    fn model(&mut self, condition: Term) -> Result<Option<Valuation>, Stopped> {
-        let (terms, mut solver) = (&mut *self.executor.algebra.terms, BitSolver::default());
-        solver.assert(terms, condition)?;
-        solver
-            .check(terms, &[], &self.executor.budget)?
-            .then(|| Valuation::read(&mut solver, terms, &[condition]))
-            .transpose()
     }
 
     /// At the head of a loop: ends the path if its state is old. Gives a run that repeats for ever, if
@@ -230,7 +219,8 @@ impl Search<'_> {
             self.nodes[later].parent
         });
         if ancestors.any(|ancestor| ancestor == node)
-            && let Some(mut model) = self.model(self.executor.formula(&path.state.guard))?
+            && let Some(mut model) =
+                self.executor.model(self.executor.formula(&path.state.guard))?
         {
             let cycle = self.executor.recorded(self.nodes[node].history, &mut model).choices.len();
             let run = Run {

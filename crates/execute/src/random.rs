@@ -3,7 +3,7 @@
 use quod_base::{Budget, Map, Stopped};
 use quod_code::{
     Code, End, Ending, Fault, Faults, Garbage, Instruction, Kind, Machine, Operand, Operation,
-    Oracle, Origin, Question, Run, Site, Treatment,
+    Oracle, Origin, Question, Run, Site, Treatment, Turn,
 };
 use quod_model::{Context, Engine, Outcome};
 
@@ -38,6 +38,9 @@ struct Chooser<'a> {
     has_chosen: bool,
     /// Whether every habit is to choose the same always.
     is_steady: bool,
+    /// How threads take turns in this run: the longest turn, and the seed of their priorities if they
+    /// have any.
+    turns: (u64, Option<u64>),
 }
 
 impl<'a> Chooser<'a> {
@@ -53,11 +56,13 @@ impl<'a> Chooser<'a> {
             run: Run::default(),
             has_chosen: false,
             is_steady: false,
+            turns: (8, None),
         }
     }
 
     fn restart(&mut self) {
         self.habits.clear();
+        self.turns = (1 << self.random.u32(1..10), self.random.bool().then(|| self.random.u64(..)));
         (self.run, self.has_chosen, self.modesty) =
             (Run::default(), false, [16, 12, 8, 0][self.random.usize(..4)]);
     }
@@ -123,6 +128,22 @@ impl Oracle for Chooser<'_> {
         self.has_chosen = true;
         self.run.choices.push(bits);
         bits
+    }
+
+    /// Many faults need one thread to be held up for long, and priorities that seldom change do that.
+    fn turn(&mut self, ready: &[u32]) -> Option<Turn> {
+        let (longest, priorities) = &mut self.turns;
+        let thread = match priorities {
+            Some(seed) => {
+                *seed += u64::from(self.random.u32(..8) == 0);
+                *ready.iter().max_by_key(|&&thread| {
+                    fastrand::Rng::with_seed(*seed ^ u64::from(thread) << 32).u32(..)
+                })?
+            }
+            None => ready[self.random.usize(..ready.len())],
+        };
+        self.has_chosen = true;
+        Some(*self.run.schedule.push_mut(Turn { thread, ticks: self.random.u64(1..=*longest) }))
     }
 
     fn garbage(&mut self, object: u32, offset: u64) -> u8 {

@@ -36,6 +36,14 @@ pub(crate) trait Policy {
 
     /// The state is at the return of a procedure that has no caller.
     fn finishes(&mut self, _: &mut Executor<'_>, _: State) {}
+
+    /// The state is at an instruction that other threads can notice, which the policy executes.
+    fn shares(&mut self, _: &mut Executor<'_>, _: State) -> Result<Option<State>, Stopped> {
+        unreachable!("the executor does not pause")
+    }
+
+    /// The state is at the instruction that has ended its runs.
+    fn ends(&mut self, _: &mut Executor<'_>, _: State) {}
 }
 
 /// The states that wait in one running procedure.
@@ -100,7 +108,8 @@ pub(crate) fn sweep(
                 .push(state)
         };
         match next {
-            Next::Ended => {}
+            Next::Ended => policy.ends(executor, state),
+            Next::Shared => current = policy.shares(executor, state)?,
             Next::Forked(other) => [state, *other].into_iter().for_each(wait),
             Next::Jumped { tested } => {
                 let (level, loops) =

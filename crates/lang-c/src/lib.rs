@@ -2,6 +2,7 @@
 
 mod lexer;
 mod lower;
+mod mpi;
 mod parse;
 mod preprocess;
 mod syntax;
@@ -21,7 +22,7 @@ fn library() -> String {
     let floats = formats.map(|(real, suffix, least)| {
         include_str!("floats.c").replace("REAL", real).replace("_F", suffix).replace("LEAST", least)
     });
-    include_str!("library.c").to_owned() + &floats.concat()
+    include_str!("library.c").to_owned() + include_str!("threads.c") + &floats.concat()
 }
 
 /// Parsing and lowering recurse as deep as the source nests, up to [`parse::DEEPEST`].
@@ -50,6 +51,10 @@ pub struct Settings {
     pub entry: String,
     /// The function that no run may call.
     pub error_function: String,
+    /// Whether threads really sleep on conditions, which only deadlock needs.
+    pub parks: bool,
+    /// Whether the program counts as one with threads even if it starts none.
+    pub has_threads: bool,
 }
 
 impl Default for Settings {
@@ -60,6 +65,8 @@ impl Default for Settings {
             defines: Vec::new(),
             entry: "main".into(),
             error_function: "reach_error".into(),
+            parks: false,
+            has_threads: false,
         }
     }
 }

@@ -31,7 +31,7 @@ void longjmp(void *buffer, int value) { __quod_jump(*(void **)buffer, value ? va
 void _longjmp(void *buffer, int value) { longjmp(buffer, value); }
 void siglongjmp(void *buffer, int value) { longjmp(buffer, value); }
 
-int *__errno_location(void) { static int number; return &number; }
+int *__errno_location(void) { static _Thread_local int number; return &number; }
 
 char **__quod_arguments(int count) {
   char **words = __quod_permanent((count + 1ull) * sizeof *words);
@@ -42,6 +42,11 @@ char **__quod_arguments(int count) {
     words[position][length] = 0;
   }
   words[count] = 0;
+  return words;
+}
+
+char **__quod_no_arguments(void) {
+  static char name[] = "program", *words[] = {name, 0};
   return words;
 }
 
@@ -200,7 +205,9 @@ int ffsll(long long bits) { return bits ? __builtin_ctzll(bits) + 1 : 0; }
 int ffsl(long bits) { return ffsll(bits); }
 int ffs(int bits) { return ffsll(bits); }
 void __builtin_prefetch(const void *address, ...) {}
-void __sync_synchronize(void) {}
+unsigned sleep(unsigned seconds) { return 0; }
+int usleep(unsigned microseconds) { return 0; }
+int nanosleep(void *time, void *left) { return 0; }
 
 /* Output, which always succeeds and goes nowhere */
 

@@ -40,7 +40,7 @@ pub(crate) fn run(
 
 fn invoke(source: &Source, settings: &Settings) -> std::io::Result<std::process::Output> {
     let folder = tempfile::Builder::new().prefix("quod-include").tempdir()?;
-    for header in HEADERS.split("//: ").skip(1) {
+    for header in format!("{HEADERS}//: mpi.h\n{}", crate::mpi::header()).split("//: ").skip(1) {
         let (name, text) = header.split_once('\n').expect("a name and a text");
         std::fs::write(folder.path().join(name), format!("#line 1 \"<{name}>\"\n{text}"))?;
     }

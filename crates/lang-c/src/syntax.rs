@@ -68,10 +68,38 @@ pub(crate) enum Form {
     Rest,
     /// Statements in a scope, and then a value.
     Block(ScopeId, Vec<Statement>, Option<Boxed>),
+    /// An operation in one step on the value of `of_type` at `address`.
+    Atomic {
+        kind: Atomic,
+        address: Boxed,
+        of_type: Type,
+        value: Option<Boxed>,
+    },
     /// A compound literal.
     Literal(VariableId, Initializer),
     /// What this is, if a run gets here.
     Unmodelled(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Atomic {
+    Load,
+    Exchange,
+    Update {
+        operation: Operation,
+        inverts: bool,
+        gives_old: bool,
+    },
+    /// Gives the old value, or else whether it has written.
+    Compare {
+        expected: Boxed,
+        gives_old: bool,
+    },
+    /// `expected` is a pointer, and gets the old value if nothing is written.
+    CompareThrough {
+        expected: Boxed,
+        is_weak: bool,
+    },
 }
 
 /// The parts of an object that are set, in order. All others are zero.
@@ -100,6 +128,7 @@ pub(crate) struct Variable {
     pub of_type: Type,
     pub at: u32,
     pub is_static: bool,
+    pub is_thread_local: bool,
     /// False for an `extern` that no file defines.
     pub is_defined: bool,
     pub is_used: bool,
@@ -133,8 +162,8 @@ pub(crate) struct Function {
     pub is_mentioned: bool,
     /// Whether the library does not know it.
     pub is_foreign: bool,
-    /// Whether an expression names it.
-    pub is_used: bool,
+    /// How many of the user's expressions name it.
+    pub uses: usize,
     /// Whether it runs before `main`, or after it.
     pub is_constructor: bool,
     pub is_destructor: bool,
@@ -155,4 +184,16 @@ pub(crate) struct Unit {
     pub scopes: Vec<Scope>,
     /// The scope of each label, once it has been placed.
     pub labels: Vec<Option<ScopeId>>,
+    /// How many calls join a thread and drop its result.
+    pub joins_without_result: usize,
+}
+
+impl Unit {
+    /// How often the user's files name a function that they do not define.
+    pub fn uses(&self, name: &str) -> usize {
+        let is_meant = |own: &&Function| {
+            own.name == name && own.body.as_ref().is_none_or(|body| body.in_library)
+        };
+        self.functions.iter().filter(is_meant).map(|own| own.uses).sum()
+    }
 }

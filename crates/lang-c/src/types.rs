@@ -1,4 +1,4 @@
-//! C's types without their qualifiers, and their layout under the x86 ABIs.
+//! C's types with no qualifier but `_Atomic`, and their layout under the x86 ABIs.
 
 use crate::DataModel;
 use crate::syntax::VariableId;
@@ -10,6 +10,9 @@ use std::rc::Rc;
 /// Equal types have equal handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Type(u32);
+
+/// The bit of a handle that stands for `_Atomic`.
+const ATOMIC: u32 = 1 << 31;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Rank {
@@ -102,6 +105,18 @@ impl Type {
     pub const DOUBLE: Self = Self(4);
     pub const VOID_POINTER: Self = Self(5);
     pub const CHAR_POINTER: Self = Self(6);
+
+    pub fn atomic_if(self, is_atomic: bool) -> Self {
+        Self(self.0 | if is_atomic { ATOMIC } else { 0 })
+    }
+
+    pub fn plain(self) -> Self {
+        Self(self.0 & !ATOMIC)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        self != self.plain()
+    }
 }
 
 impl Types {
@@ -127,7 +142,7 @@ impl Types {
     }
 
     pub fn shape(&self, of_type: Type) -> &Shape {
-        &self.shapes[of_type.0 as usize]
+        &self.shapes[of_type.plain().0 as usize]
     }
 
     pub fn pointer_to(&mut self, target: Type) -> Type {

@@ -344,7 +344,12 @@ impl Builder {
     }
 
     /// Calls a function whose meaning lies outside the code.
-    pub fn external(&mut self, name: &str, arguments: &[Operand], result: Option<Kind>) -> Option<Operand> {
+    pub fn external(
+        &mut self,
+        name: &str,
+        arguments: &[Operand],
+        result: Option<Kind>,
+    ) -> Option<Operand> {
         let (target, function) = (result.map(|kind| self.temporary(kind)), self.text(name));
         self.emit(Instruction::External { target, function, arguments: arguments.into() });
         target

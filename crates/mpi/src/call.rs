@@ -43,7 +43,10 @@ pub(crate) fn called(setting: &Setting, rank: &Rank) -> (&'static Function, Vec<
     let Instruction::External { function, arguments, .. } = code.instruction(site) else {
         unreachable!("a call")
     };
-    (setting.functions[function], arguments.iter().map(|&own| rank.process.get(code, own)).collect())
+    (
+        setting.functions[function],
+        arguments.iter().map(|&own| rank.process.get(code, own)).collect(),
+    )
 }
 
 impl<'a> Call<'a> {
@@ -107,7 +110,8 @@ impl<'a> Call<'a> {
 
     pub fn count_at(&mut self, name: &str, index: usize) -> Done<u64> {
         let number = self.number(name, index)?;
-        u64::try_from(number).or_else(|_| misuse(format!("`{name}` is {number}, which is negative")))
+        u64::try_from(number)
+            .or_else(|_| misuse(format!("`{name}` is {number}, which is negative")))
     }
 
     fn kind(&self, name: &str) -> Kind {
@@ -156,19 +160,31 @@ impl<'a> Call<'a> {
 
     pub fn valid<T>(&self, result: Result<T, Fault>, name: &str) -> Done<T> {
         result.map_err(|fault| match fault {
-            Fault::Unmodelled => Trouble::Unmodelled("a very large message that steers the program".into()),
+            Fault::Unmodelled => {
+                Trouble::Unmodelled("a very large message that steers the program".into())
+            }
             _ => Trouble::Misuse(format!("`{name}` does not point to enough memory")),
         })
     }
 
     /// The position in `table` of the handle at `index` of an argument.
-    pub fn find<T>(&mut self, name: &str, index: usize, table: fn(&Rank) -> &Table<T>) -> Done<usize> {
+    pub fn find<T>(
+        &mut self,
+        name: &str,
+        index: usize,
+        table: fn(&Rank) -> &Table<T>,
+    ) -> Done<usize> {
         let handle = self.number(name, index)? as i32;
         table(self.rank()).find(handle).or_else(|why| misuse(format!("`{name}` {why}")))
     }
 
     /// Adds an object, and gives its handle to the program.
-    pub fn make<T>(&mut self, name: &str, table: fn(&mut Rank) -> &mut Table<T>, object: T) -> Done {
+    pub fn make<T>(
+        &mut self,
+        name: &str,
+        table: fn(&mut Rank) -> &mut Table<T>,
+        object: T,
+    ) -> Done {
         let table = table(self.rank_mut());
         let position = table.add(object);
         let handle = table.handle(position);
@@ -192,10 +208,14 @@ impl<'a> Call<'a> {
 
     /// Refuses to touch memory that belongs to MPI.
     pub fn touch(&self, access: Access, name: &str) -> Done {
-        let Some(guard) = self.rank().guards.iter().find(|guard| guard.access.conflicts(access)) else {
+        let Some(guard) = self.rank().guards.iter().find(|guard| guard.access.conflicts(access))
+        else {
             return Ok(());
         };
-        misuse(format!("`{name}` overlaps {}", self.rank().requests[guard.request].buffer(self.setting)))
+        misuse(format!(
+            "`{name}` overlaps {}",
+            self.rank().requests[guard.request].buffer(self.setting)
+        ))
     }
 
     /// The blocks of a buffer, which must lie in live objects.
@@ -256,9 +276,13 @@ impl<'a> Call<'a> {
     /// Sets the status at `index` of the function's, unless the program ignores it.
     pub fn set_status(&mut self, index: usize, status: Status) -> Done {
         let name = ["status", "array_of_statuses"].into_iter().find(|name| self.has(name));
-        let Some(name) = name.filter(|name| self.bits(name).ok() != Some(IGNORED)) else { return Ok(()) };
+        let Some(name) = name.filter(|name| self.bits(name).ok() != Some(IGNORED)) else {
+            return Ok(());
+        };
         let size = i32::try_from(status.size).unwrap_or(-1);
         let mut fields = [status.source, status.tag, 0, size].into_iter().enumerate();
-        fields.try_for_each(|(field, value)| self.set_at(name, index * STATUS_SIZE as usize + field, value))
+        fields.try_for_each(|(field, value)| {
+            self.set_at(name, index * STATUS_SIZE as usize + field, value)
+        })
     }
 }

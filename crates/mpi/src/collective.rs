@@ -42,9 +42,13 @@ pub(crate) struct Meeting {
 impl Meeting {
     pub fn readiness(&self, member: usize) -> Readiness {
         let own = self.parts[member].as_ref().expect("a member that has come");
-        let is_needed = |other: usize| own.needs_all || own.receives.get(other).is_some_and(Option::is_some);
+        let is_needed =
+            |other: usize| own.needs_all || own.receives.get(other).is_some_and(Option::is_some);
         let absent = (0..self.parts.len()).filter(|&other| self.parts[other].is_none());
-        absent.map(|other| if is_needed(other) { Readiness::Not } else { Readiness::May }).min().unwrap_or(Readiness::Must)
+        absent
+            .map(|other| if is_needed(other) { Readiness::Not } else { Readiness::May })
+            .min()
+            .unwrap_or(Readiness::Must)
     }
 }
 
@@ -72,8 +76,16 @@ impl Call<'_> {
     /// The share of the member `other` in a buffer that has one for each, or else the whole buffer.
     fn share(&mut self, name: &'static str, other: Option<usize>) -> Done<Buffer> {
         let (counts, starts, of_type) = match name {
-            "sendbuf" => (["sendcount", "sendcounts", "count", "recvcount", "recvcounts"], ["sdispls", "displs"], "sendtype"),
-            _ => (["recvcount", "recvcounts", "count", "count", "count"], ["rdispls", "displs"], "recvtype"),
+            "sendbuf" => (
+                ["sendcount", "sendcounts", "count", "recvcount", "recvcounts"],
+                ["sdispls", "displs"],
+                "sendtype",
+            ),
+            _ => (
+                ["recvcount", "recvcounts", "count", "count", "count"],
+                ["rdispls", "displs"],
+                "recvtype",
+            ),
         };
         let (counts, of_type) = (self.either(&counts), self.either(&[of_type, "datatype"]));
         let (count, index) = (self.count_at(counts, other.unwrap_or(0))?, other.unwrap_or(0));
@@ -88,13 +100,18 @@ impl Call<'_> {
     /// Every collective operation that moves data, and the barrier.
     pub fn collect(&mut self) -> Done {
         let (communicator, name) = (self.communicator("comm")?, self.name().to_lowercase());
-        let (name, size, own) = (name.trim_start_matches('i').trim_end_matches("_block"), communicator.members.len(), communicator.rank(self.own));
+        let (name, size, own) = (
+            name.trim_start_matches('i').trim_end_matches("_block"),
+            communicator.members.len(),
+            communicator.rank(self.own),
+        );
         let root = self.has("root").then(|| self.integer("root")).transpose()?;
         if let Some(root) = root.filter(|&root| root as usize >= size) {
             return misuse(format!("`root` is {root}, and the communicator has {size} ranks"));
         }
         let (root, all) = (root.map(|root| root as usize), Whom::Range(0, size));
-        let (at_root, the_root) = (if root == Some(own) { all } else { Whom::Nobody }, Whom::One(root.unwrap_or(0)));
+        let (at_root, the_root) =
+            (if root == Some(own) { all } else { Whom::Nobody }, Whom::One(root.unwrap_or(0)));
         // To whom it sends and from whom it receives, and whether each gets a share of its own.
         let ((to, splits), (from, gathers)) = match name.trim_end_matches('v') {
             "barrier" => ((Whom::Nobody, false), (Whom::Nobody, false)),
@@ -110,11 +127,16 @@ impl Call<'_> {
             "exscan" => ((Whom::Range(own + 1, size), false), (Whom::Range(0, own), false)),
             _ => ((all, true), (all, false)),
         };
-        let [source, target] = ["sendbuf", "recvbuf"].map(|name| if self.has(name) { name } else { "buffer" });
-        let [sends_in_place, receives_in_place] = [source, target].map(|name| self.has(name) && self.bits(name).ok() == Some(IN_PLACE));
+        let [source, target] =
+            ["sendbuf", "recvbuf"].map(|name| if self.has(name) { name } else { "buffer" });
+        let [sends_in_place, receives_in_place] =
+            [source, target].map(|name| self.has(name) && self.bits(name).ok() == Some(IN_PLACE));
         let is_allowed = root.is_none_or(|root| root == own) && source != "buffer";
-        let (is_scatter, is_used) = (name.starts_with("scatter"), |whom| !matches!(whom, Whom::Nobody));
-        if sends_in_place && is_used(to) && (is_scatter || !is_allowed) || receives_in_place && is_used(from) && !(is_scatter && is_allowed) {
+        let (is_scatter, is_used) =
+            (name.starts_with("scatter"), |whom| !matches!(whom, Whom::Nobody));
+        if sends_in_place && is_used(to) && (is_scatter || !is_allowed)
+            || receives_in_place && is_used(from) && !(is_scatter && is_allowed)
+        {
             return misuse("MPI_IN_PLACE is not allowed here");
         }
         let (request, mut whole) = (self.request(None), None::<Sent>);
@@ -137,44 +159,91 @@ impl Call<'_> {
                 return Ok(whole);
             }
             let buffer = match name {
-                "reduce_scatter" => self.count_at(self.either(&["recvcount", "recvcounts"]), own).and_then(|count| self.buffer(target, "datatype", 0, count))?,
+                "reduce_scatter" => self
+                    .count_at(self.either(&["recvcount", "recvcounts"]), own)
+                    .and_then(|count| self.buffer(target, "datatype", 0, count))?,
                 _ => self.share(target, gathers.then_some(other))?,
             };
             self.guard(&buffer, true, request)?;
             Ok(whole.insert(Rc::new(buffer)).clone())
         })?;
-        let any = sends.iter().flatten().map(|own| &own.0).chain(receives.iter().flatten().map(|own| &own.signature)).next();
-        let reduction = self.has("op").then(|| self.reduction(any.unwrap_or(&Signature::default()))).transpose()?;
-        self.meet("comm", request, Part { root, sends, receives, reduction, needs_all: name == "barrier", ..Part::default() })
+        let any = sends
+            .iter()
+            .flatten()
+            .map(|own| &own.0)
+            .chain(receives.iter().flatten().map(|own| &own.signature))
+            .next();
+        let reduction = self
+            .has("op")
+            .then(|| self.reduction(any.unwrap_or(&Signature::default())))
+            .transpose()?;
+        self.meet(
+            "comm",
+            request,
+            Part {
+                root,
+                sends,
+                receives,
+                reduction,
+                needs_all: name == "barrier",
+                ..Part::default()
+            },
+        )
     }
 
     /// Brings `part` to the next collective operation of the communicator called `name`, or of the world.
     pub fn meet(&mut self, name: &str, request: usize, part: Part) -> Done {
-        let position = if self.has(name) { self.find(name, 0, |rank| &rank.communicators)? } else { 0 };
+        let position =
+            if self.has(name) { self.find(name, 0, |rank| &rank.communicators)? } else { 0 };
         let (own, place, setting) = (self.own, self.place, self.setting);
         let part = Rc::new(Part { function: self.name(), place, ..part });
         let communicator = &mut self.rank_mut().communicators[position];
-        let (slot, member, members) = ((communicator.context, communicator.collectives), communicator.rank(own), communicator.members.clone());
+        let (slot, member, members) = (
+            (communicator.context, communicator.collectives),
+            communicator.rank(own),
+            communicator.members.clone(),
+        );
         communicator.collectives += 1;
         self.rank_mut().requests[request].progress = Progress::Collective(slot, member);
         self.world.note(own, place, None, || format!("enters MPI_{}", part.function));
-        let meeting = self.world.meetings.entry(slot).or_insert_with(|| Meeting { parts: vec![None; members.len()], members, left: 0 });
+        let meeting = self.world.meetings.entry(slot).or_insert_with(|| Meeting {
+            parts: vec![None; members.len()],
+            members,
+            left: 0,
+        });
         meeting.parts[member] = Some(part.clone());
-        for (other, theirs) in meeting.parts.iter().enumerate().filter_map(|(other, own)| Some((other, own.as_ref()?))) {
+        for (other, theirs) in
+            meeting.parts.iter().enumerate().filter_map(|(other, own)| Some((other, own.as_ref()?)))
+        {
             let pair = |from: &Part, to: &Part, sender: usize, receiver: usize| {
-                let (sent, wanted) = (&from.sends.get(receiver)?.as_ref()?.0, &to.receives.get(sender)?.as_ref()?.signature);
+                let (sent, wanted) = (
+                    &from.sends.get(receiver)?.as_ref()?.0,
+                    &to.receives.get(sender)?.as_ref()?.signature,
+                );
                 let [sender, receiver] = [sender, receiver].map(|own| meeting.members[own]);
-                (sent != wanted).then(|| format!(", and rank {sender} sends {sent} where rank {receiver} receives {wanted}"))
+                (sent != wanted).then(|| {
+                    format!(
+                        ", and rank {sender} sends {sent} where rank {receiver} receives {wanted}"
+                    )
+                })
             };
             let difference = match () {
                 () if theirs.function != part.function => Some(" instead".into()),
-                () if theirs.root != part.root => Some(format!(" with root {}, not {}", theirs.root.unwrap_or(0), part.root.unwrap_or(0))),
+                () if theirs.root != part.root => Some(format!(
+                    " with root {}, not {}",
+                    theirs.root.unwrap_or(0),
+                    part.root.unwrap_or(0)
+                )),
                 () if theirs.reduction != part.reduction => Some(" with another operation".into()),
-                () => pair(&part, theirs, member, other).or_else(|| pair(theirs, &part, other, member)),
+                () => pair(&part, theirs, member, other)
+                    .or_else(|| pair(theirs, &part, other, member)),
             };
             if let Some(difference) = difference {
                 let (rank, position) = (meeting.members[other], setting.position(theirs.place));
-                return misuse(format!("rank {rank} calls MPI_{} at {position}{difference}", theirs.function));
+                return misuse(format!(
+                    "rank {rank} calls MPI_{} at {position}{difference}",
+                    theirs.function
+                ));
             }
         }
         self.hand_over(&[request])
@@ -188,14 +257,18 @@ impl Call<'_> {
         if meeting.left == meeting.parts.len() {
             self.world.meetings.remove(&slot);
         }
-        let (own, mut result) = (meeting.parts[member].as_ref().expect("a member that has come"), None);
+        let (own, mut result) =
+            (meeting.parts[member].as_ref().expect("a member that has come"), None);
         for (buffer, theirs) in own.receives.iter().zip(&meeting.parts) {
             let (Some(buffer), Some(theirs)) = (buffer, theirs) else { continue };
             let bytes = &theirs.sends[member].as_ref().expect("parts that fit").1;
             match (own.reduction, result.take()) {
                 (None, _) => self.write(buffer, bytes)?,
                 (Some(_), None) => result = Some((buffer, bytes.clone())),
-                (Some(how), Some((_, before))) => result = Some((buffer, how.apply(&before, bytes, &buffer.signature, self.code()))),
+                (Some(how), Some((_, before))) => {
+                    result =
+                        Some((buffer, how.apply(&before, bytes, &buffer.signature, self.code())))
+                }
             }
         }
         result.map_or(Ok(()), |(buffer, bytes)| self.write(buffer, &bytes))?;

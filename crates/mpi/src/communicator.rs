@@ -47,7 +47,8 @@ fn rank_in(members: &[usize], member: usize) -> i64 {
 
 fn coordinates(grid: &Grid, rank: usize) -> Vec<i64> {
     let mut rest = rank as i64;
-    let mut all: Vec<i64> = grid.iter().rev().map(|axis| (rest % axis.0, rest /= axis.0).0).collect();
+    let mut all: Vec<i64> =
+        grid.iter().rev().map(|axis| (rest % axis.0, rest /= axis.0).0).collect();
     all.reverse();
     all
 }
@@ -64,7 +65,8 @@ fn factors(number: i64, count: usize, limit: i64) -> Option<Vec<i64>> {
         return (number == 1).then(|| vec![1; count]);
     }
     let mut firsts = (2..=limit.min(number)).filter(|first| number % first == 0);
-    firsts.find_map(|first| Some([vec![first], factors(number / first, count - 1, first)?].concat()))
+    firsts
+        .find_map(|first| Some([vec![first], factors(number / first, count - 1, first)?].concat()))
 }
 
 impl Call<'_> {
@@ -82,12 +84,16 @@ impl Call<'_> {
     }
 
     fn pick(members: &[usize], rank: i64) -> Done<usize> {
-        members.get(rank as usize).copied().map_or_else(|| misuse(format!("there is no rank {rank} among {}", members.len())), Ok)
+        members
+            .get(rank as usize)
+            .copied()
+            .map_or_else(|| misuse(format!("there is no rank {rank} among {}", members.len())), Ok)
     }
 
     /// The functions whose names start with `MPI_Comm_` or `MPI_Group_`.
     pub fn on_groups(&mut self) -> Done {
-        let (first, verb) = (self.function.parameters[0].name, self.name().split_once('_').expect("two words").1);
+        let (first, verb) =
+            (self.function.parameters[0].name, self.name().split_once('_').expect("two words").1);
         let members = self.members(first)?;
         let own = rank_in(&members, self.own);
         let made: Vec<usize> = match verb {
@@ -95,10 +101,16 @@ impl Call<'_> {
             "free" => return self.free(first, |rank| &mut rank.groups),
             "rank" => return self.set("rank", own),
             "size" => return self.set("size", members.len()),
-            "dup" => return self.communicator(first).and_then(|old| self.split(Some(0), own, old.grid)),
+            "dup" => {
+                return self.communicator(first).and_then(|old| self.split(Some(0), own, old.grid));
+            }
             "split" => {
-                let colour = (self.integer("color")? != UNDEFINED).then(|| self.count("color")).transpose()?;
-                return self.number("key", 0).and_then(|key| self.split(colour.map(|own| own as i64), key, None));
+                let colour = (self.integer("color")? != UNDEFINED)
+                    .then(|| self.count("color"))
+                    .transpose()?;
+                return self
+                    .number("key", 0)
+                    .and_then(|key| self.split(colour.map(|own| own as i64), key, None));
             }
             "create" => {
                 let group = self.members("group")?;
@@ -112,41 +124,65 @@ impl Call<'_> {
                 let second = self.function.parameters[1].name;
                 let other = self.members(second)?;
                 let is_same = first == "group1" || self.integer(first)? == self.integer(second)?;
-                let is_similar = members.len() == other.len() && other.iter().all(|own| members.contains(own));
-                return self.set("result", if members == other { u8::from(!is_same) } else { 3 - u8::from(is_similar) });
+                let is_similar =
+                    members.len() == other.len() && other.iter().all(|own| members.contains(own));
+                return self.set(
+                    "result",
+                    if members == other { u8::from(!is_same) } else { 3 - u8::from(is_similar) },
+                );
             }
             "translate_ranks" => {
                 let other = self.members("group2")?;
                 return (0..self.count("n")? as usize).try_for_each(|index| {
                     let rank = self.number("ranks1", index)?;
-                    let image = if rank == PROC_NULL.into() { rank } else { rank_in(&other, Self::pick(&members, rank)?) };
+                    let image = if rank == PROC_NULL.into() {
+                        rank
+                    } else {
+                        rank_in(&other, Self::pick(&members, rank)?)
+                    };
                     self.set_at("ranks2", index, image)
                 });
             }
             "group" => members.to_vec(),
             "union" | "intersection" | "difference" => {
                 let other = self.members("group2")?;
-                let kept = members.iter().filter(|own| verb == "union" || other.contains(own) == (verb == "intersection"));
-                kept.chain(other.iter().filter(|own| verb == "union" && !members.contains(own))).copied().collect()
+                let kept = members.iter().filter(|own| {
+                    verb == "union" || other.contains(own) == (verb == "intersection")
+                });
+                kept.chain(other.iter().filter(|own| verb == "union" && !members.contains(own)))
+                    .copied()
+                    .collect()
             }
             _ => {
                 let named = self.named_members(&members)?;
-                if verb.ends_with("incl") { named } else { members.iter().copied().filter(|own| !named.contains(own)).collect() }
+                if verb.ends_with("incl") {
+                    named
+                } else {
+                    members.iter().copied().filter(|own| !named.contains(own)).collect()
+                }
             }
         };
         let name = self.either(&["newgroup", "group"]);
-        if made.is_empty() { self.set(name, Sort::Group.null() + 1) } else { self.make(name, |rank| &mut rank.groups, made.into()) }
+        if made.is_empty() {
+            self.set(name, Sort::Group.null() + 1)
+        } else {
+            self.make(name, |rank| &mut rank.groups, made.into())
+        }
     }
 
     /// The members that a list of ranks, or of ranges of them, stands for.
     fn named_members(&mut self, members: &[usize]) -> Done<Vec<usize>> {
         let (count, mut named) = (self.count("n")? as usize, Vec::new());
         let ranges: Vec<Vec<i64>> = match self.has("ranks") {
-            true => self.numbers("ranks", count)?.into_iter().map(|rank| vec![rank, rank, 1]).collect(),
+            true => {
+                self.numbers("ranks", count)?.into_iter().map(|rank| vec![rank, rank, 1]).collect()
+            }
             false => self.numbers("ranges", 3 * count)?.chunks(3).map(<[i64]>::to_vec).collect(),
         };
         for range in ranges {
-            let Some(steps) = (range[1] - range[0]).checked_div(range[2]) else { return misuse("a stride is zero") };
+            let Some(steps) = (range[1] - range[0]).checked_div(range[2]) else {
+                return misuse("a stride is zero");
+            };
             for step in 0..=steps {
                 let member = Self::pick(members, range[0] + step * range[2])?;
                 if named.contains(&member) {
@@ -171,22 +207,39 @@ impl Call<'_> {
         if own.colour.is_none() {
             return self.set(name, Sort::Comm.null());
         }
-        let all = meeting.parts.iter().zip(&*meeting.members).filter_map(|(part, &member)| Some((part.as_ref()?.joining.as_ref()?, member)));
+        let all = meeting
+            .parts
+            .iter()
+            .zip(&*meeting.members)
+            .filter_map(|(part, &member)| Some((part.as_ref()?.joining.as_ref()?, member)));
         let mut members: Vec<_> = all.filter(|other| other.0.colour == own.colour).collect();
         members.sort_by_key(|other| other.0.key);
         let mut context = Digest::default();
         (slot, own.colour).hash(&mut context);
-        let new = Communicator::new(context.finish(), members.into_iter().map(|other| other.1).collect());
-        self.make(name, |rank| &mut rank.communicators, Communicator { grid: own.grid.clone(), ..new })
+        let new =
+            Communicator::new(context.finish(), members.into_iter().map(|other| other.1).collect());
+        self.make(
+            name,
+            |rank| &mut rank.communicators,
+            Communicator { grid: own.grid.clone(), ..new },
+        )
     }
 
     pub fn create_dimensions(&mut self) -> Done {
         let (total, count) = (self.count("nnodes")? as i64, self.count("ndims")? as usize);
         let given = self.numbers("dims", count)?;
-        let fixed = given.iter().filter(|&&length| length != 0).fold(1i64, |all, &length| all.saturating_mul(length));
+        let fixed = given
+            .iter()
+            .filter(|&&length| length != 0)
+            .fold(1i64, |all, &length| all.saturating_mul(length));
         let free = (0..count).filter(|&axis| given[axis] == 0);
-        match (fixed > 0 && total % fixed == 0).then(|| factors(total / fixed, free.clone().count(), total)).flatten() {
-            Some(lengths) => free.zip(lengths).try_for_each(|(axis, length)| self.set_at("dims", axis, length)),
+        match (fixed > 0 && total % fixed == 0)
+            .then(|| factors(total / fixed, free.clone().count(), total))
+            .flatten()
+        {
+            Some(lengths) => {
+                free.zip(lengths).try_for_each(|(axis, length)| self.set_at("dims", axis, length))
+            }
             None => misuse("`dims` does not divide `nnodes`"),
         }
     }
@@ -201,7 +254,9 @@ impl Call<'_> {
             let grid: Grid = self.numbers("dims", count)?.into_iter().zip(periods).collect();
             let total = grid.iter().fold(1i64, |all, axis| all.saturating_mul(axis.0.max(0)));
             if !(1..=size).contains(&total) {
-                return misuse(format!("the grid has {total} places, and the communicator {size} ranks"));
+                return misuse(format!(
+                    "the grid has {total} places, and the communicator {size} ranks"
+                ));
             }
             return self.split(((own as i64) < total).then_some(0), 0, Some(grid));
         }
@@ -214,25 +269,43 @@ impl Call<'_> {
             },
             "Cart_shift" => {
                 let (axis, distance) = (self.count("direction")? as usize, self.number("disp", 0)?);
-                [("rank_source", -distance), ("rank_dest", distance)].into_iter().try_for_each(|(name, distance)| {
-                    let mut there = here.clone();
-                    *there.get_mut(axis).map_or_else(|| misuse("`direction` is no axis of the grid"), Ok)? += distance;
-                    self.set(name, rank_at(&grid, &there).unwrap_or(PROC_NULL.into()))
-                })
+                [("rank_source", -distance), ("rank_dest", distance)].into_iter().try_for_each(
+                    |(name, distance)| {
+                        let mut there = here.clone();
+                        *there
+                            .get_mut(axis)
+                            .map_or_else(|| misuse("`direction` is no axis of the grid"), Ok)? +=
+                            distance;
+                        self.set(name, rank_at(&grid, &there).unwrap_or(PROC_NULL.into()))
+                    },
+                )
             }
             "Cart_sub" => {
                 let kept = self.numbers("remain_dims", grid.len())?;
-                let dropped: Vec<i64> = here.iter().zip(&kept).map(|(own, &kept)| if kept == 0 { *own } else { 0 }).collect();
+                let dropped: Vec<i64> = here
+                    .iter()
+                    .zip(&kept)
+                    .map(|(own, &kept)| if kept == 0 { *own } else { 0 })
+                    .collect();
                 let axes = grid.iter().zip(&kept).filter(|axis| *axis.1 != 0).map(|axis| *axis.0);
                 self.split(rank_at(&grid, &dropped), 0, Some(axes.collect()))
             }
             name => {
                 let rank = if name == "Cart_get" { own as i64 } else { self.number("rank", 0)? };
                 Self::pick(&communicator.members, rank)?;
-                let (there, count) = (coordinates(&grid, rank as usize), grid.len().min(self.count("maxdims")? as usize));
+                let (there, count) = (
+                    coordinates(&grid, rank as usize),
+                    grid.len().min(self.count("maxdims")? as usize),
+                );
                 for axis in 0..count {
-                    let fields = [("coords", there[axis]), ("dims", grid[axis].0), ("periods", grid[axis].1.into())];
-                    fields.into_iter().try_for_each(|(name, value)| if self.has(name) { self.set_at(name, axis, value) } else { Ok(()) })?;
+                    let fields = [
+                        ("coords", there[axis]),
+                        ("dims", grid[axis].0),
+                        ("periods", grid[axis].1.into()),
+                    ];
+                    fields.into_iter().try_for_each(|(name, value)| {
+                        if self.has(name) { self.set_at(name, axis, value) } else { Ok(()) }
+                    })?;
                 }
                 Ok(())
             }

@@ -18,7 +18,11 @@ impl Call<'_> {
             ("Wtime" | "Wtick", _) => Ok(()),
             ("Init" | "Init_thread", Phase::Before) => {
                 self.rank_mut().phase = Phase::Running;
-                if self.has("provided") { self.integer("required").and_then(|level| self.set("provided", level)) } else { Ok(()) }
+                if self.has("provided") {
+                    self.integer("required").and_then(|level| self.set("provided", level))
+                } else {
+                    Ok(())
+                }
             }
             ("Init" | "Init_thread", _) => misuse("MPI has been initialised before"),
             (_, Phase::Before) => misuse("MPI_Init has not been called"),
@@ -29,22 +33,32 @@ impl Call<'_> {
                 Ok(())
             }
             ("Get_processor_name", _) => {
-                let (address, end) = (self.bits("name")?, if self.setting.is_fortran { b' ' } else { 0 });
+                let (address, end) =
+                    (self.bits("name")?, if self.setting.is_fortran { b' ' } else { 0 });
                 let text = b"node".iter().copied().chain(std::iter::repeat_n(end, 1));
-                text.zip(address..).try_for_each(|(byte, at)| self.store(at, Kind::BYTE, byte.into(), "name"))?;
+                text.zip(address..)
+                    .try_for_each(|(byte, at)| self.store(at, Kind::BYTE, byte.into(), "name"))?;
                 self.set("resultlen", 4)
             }
             ("Get_address", _) => {
                 let pointer = self.bits("location")?;
                 let address = self.rank_mut().process.expose(pointer);
-                self.set("address", address.map_err(|_| Trouble::Unmodelled("the addresses of very large objects".into()))?)
+                self.set(
+                    "address",
+                    address.map_err(|_| {
+                        Trouble::Unmodelled("the addresses of very large objects".into())
+                    })?,
+                )
             }
             ("Buffer_attach", _) => {
                 let (address, size) = (self.bits("buffer")?, self.count("size")?);
-                let room = self.rank().process.size(address).unwrap_or(0).saturating_sub(address as u64);
+                let room =
+                    self.rank().process.size(address).unwrap_or(0).saturating_sub(address as u64);
                 match self.rank_mut().attached.replace((address, size)) {
                     Some(_) => misuse("a buffer is attached already"),
-                    None if room < size => misuse(format!("`size` is {size}, and `buffer` has {room} bytes")),
+                    None if room < size => {
+                        misuse(format!("`size` is {size}, and `buffer` has {room} bytes"))
+                    }
                     None => Ok(()),
                 }
             }
@@ -75,7 +89,9 @@ impl Call<'_> {
     /// Nothing of MPI follows, so it is enough to let this wait for all.
     fn finalize(&mut self) -> Done {
         let mut requests = self.rank().requests.iter().map(|own| own.1);
-        if let Some(open) = requests.find(|own| !own.is_freed && !matches!(own.progress, Progress::Inactive)) {
+        if let Some(open) =
+            requests.find(|own| !own.is_freed && !matches!(own.progress, Progress::Inactive))
+        {
             return misuse(format!("nothing has waited for {}", open.name(self.setting)));
         }
         drop(requests);

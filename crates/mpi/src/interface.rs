@@ -74,7 +74,10 @@ const COLLECTIVES: [(&str, &str); 16] = [
     ("Allgather", "sendbuf sendcount sendtype recvbuf recvcount recvtype comm"),
     ("Allgatherv", "sendbuf sendcount sendtype recvbuf *recvcounts *displs recvtype comm"),
     ("Alltoall", "sendbuf sendcount sendtype recvbuf recvcount recvtype comm"),
-    ("Alltoallv", "sendbuf *sendcounts *sdispls sendtype recvbuf *recvcounts *rdispls recvtype comm"),
+    (
+        "Alltoallv",
+        "sendbuf *sendcounts *sdispls sendtype recvbuf *recvcounts *rdispls recvtype comm",
+    ),
     ("Reduce", "sendbuf recvbuf count datatype op root comm"),
     ("Allreduce", "sendbuf recvbuf count datatype op comm"),
     ("Scan", "sendbuf recvbuf count datatype op comm"),
@@ -191,11 +194,16 @@ pub fn functions() -> &'static [Function] {
     static ALL: std::sync::LazyLock<Vec<Function>> = std::sync::LazyLock::new(|| {
         let function = |name: &str, words: &'static str, has_request: bool| Function {
             name: format!("MPI_{name}"),
-            parameters: words.split_whitespace().chain(has_request.then_some("*request")).map(parameter).collect(),
+            parameters: words
+                .split_whitespace()
+                .chain(has_request.then_some("*request"))
+                .map(parameter)
+                .collect(),
             gives_time: name.starts_with("Wti"),
         };
         let others = OTHERS.trim().lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
-        let mut all: Vec<Function> = others.map(|(name, words)| function(name, words, false)).collect();
+        let mut all: Vec<Function> =
+            others.map(|(name, words)| function(name, words, false)).collect();
         let sends = ["Send", "Bsend", "Ssend", "Rsend"].map(|name| (name, SEND));
         for (name, words) in sends.into_iter().chain(COLLECTIVES) {
             all.push(function(name, words, false));
@@ -321,7 +329,9 @@ impl Basic {
     pub(crate) fn layout(self, pointer_size: u64) -> (u64, Option<Kind>) {
         match self {
             Self::Integer(0, signed) => Self::Integer(pointer_size as u8, signed).layout(0),
-            Self::Integer(size, signed) => (size.into(), Some(Kind::Int { bits: 8 * size, signed })),
+            Self::Integer(size, signed) => {
+                (size.into(), Some(Kind::Int { bits: 8 * size, signed }))
+            }
             Self::Logical(size) => Self::Integer(size, false).layout(0),
             Self::Float(4) => (4, Some(Kind::Float(FloatSort::SINGLE))),
             Self::Float(8) => (8, Some(Kind::Float(FloatSort::DOUBLE))),
@@ -357,7 +367,8 @@ pub fn constants() -> Vec<(String, Sort, i32)> {
         ("VERSION", 3),
         ("SUBVERSION", 1),
     ];
-    let mut all: Vec<_> = integers.map(|(name, value)| (format!("MPI_{name}"), Sort::Integer, value)).into();
+    let mut all: Vec<_> =
+        integers.map(|(name, value)| (format!("MPI_{name}"), Sort::Integer, value)).into();
     let handles: [(Sort, &[&str]); 6] = [
         (Sort::Comm, &["COMM_WORLD", "COMM_SELF"]),
         (Sort::Group, &["GROUP_EMPTY"]),
@@ -369,7 +380,9 @@ pub fn constants() -> Vec<(String, Sort, i32)> {
     for (sort, names) in handles {
         let null = format!("{}_NULL", sort.handle().expect("a handle").to_uppercase());
         let names = [null.as_str()].into_iter().chain(names.iter().copied());
-        all.extend(names.zip(sort.null()..).map(|(name, value)| (format!("MPI_{name}"), sort, value)));
+        all.extend(
+            names.zip(sort.null()..).map(|(name, value)| (format!("MPI_{name}"), sort, value)),
+        );
     }
     all
 }

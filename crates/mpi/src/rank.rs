@@ -70,9 +70,15 @@ impl Rank {
             phase: Phase::Before,
             requests: Table::new(Sort::Request, []),
             guards: Vec::new(),
-            communicators: Table::new(Sort::Comm, [world, Communicator::new(1 + own as u64, [own].into())]),
+            communicators: Table::new(
+                Sort::Comm,
+                [world, Communicator::new(1 + own as u64, [own].into())],
+            ),
             groups: Table::new(Sort::Group, [[].into()]),
-            datatypes: Table::new(Sort::Datatype, Datatype::predefined(setting.question.code.pointer_size)),
+            datatypes: Table::new(
+                Sort::Datatype,
+                Datatype::predefined(setting.question.code.pointer_size),
+            ),
             operations: Table::new(Sort::Op, OPERATIONS.map(Some)),
             attached: None,
             digest: OnceCell::new(),
@@ -82,7 +88,9 @@ impl Rank {
     /// Where it is in the user's source.
     pub fn place(&self, code: &Code) -> Place {
         let is_shown = |site: &quod_code::Site| !code.procedures[site.procedure as usize].hidden;
-        code.place(self.process.sites().find(is_shown).or(self.process.sites().next()).expect("a site"))
+        code.place(
+            self.process.sites().find(is_shown).or(self.process.sites().next()).expect("a site"),
+        )
     }
 
     /// A number that stands for its state, which must be at rest.
@@ -93,7 +101,8 @@ impl Rank {
                 Activity::Guesses(_) | Activity::Ended | Activity::Halted | Activity::Lost(_) => {}
                 _ => self.process.hash(&setting.question, &mut digest),
             }
-            (&self.activity, self.phase, &self.requests, &self.guards, self.attached).hash(&mut digest);
+            (&self.activity, self.phase, &self.requests, &self.guards, self.attached)
+                .hash(&mut digest);
             (&self.communicators, &self.groups, &self.operations).hash(&mut digest);
             let made = self.datatypes.iter().filter(|own| !self.datatypes.is_predefined(own.0));
             made.for_each(|own| own.hash(&mut digest));

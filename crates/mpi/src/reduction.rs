@@ -15,7 +15,9 @@ impl Call<'_> {
         let position = self.find("op", 0, |rank| &rank.operations)?;
         let Some(name) = self.rank().operations[position] else { return Ok(Reduction(None)) };
         let of_type = self.find("datatype", 0, |rank| &rank.datatypes)?;
-        let is_pair = crate::interface::DATATYPES.get(of_type).is_some_and(|own| matches!(own.1, Basic::Pair(..)));
+        let is_pair = crate::interface::DATATYPES
+            .get(of_type)
+            .is_some_and(|own| matches!(own.1, Basic::Pair(..)));
         let suits = |basic| match (name, basic) {
             _ if is_pair || name.ends_with("LOC") => is_pair && name.ends_with("LOC"),
             ("SUM" | "PROD", Basic::Complex(_)) | (_, Basic::Integer(..)) => true,
@@ -32,14 +34,28 @@ impl Call<'_> {
 fn combine(name: &str, kind: Kind, [left, right]: [u128; 2]) -> u128 {
     let apply = |operation: Operation, left, right| operation.apply(kind, [left, right, 0]).0;
     match name {
-        "MAX" | "MAXLOC" => if apply(Operation::Less, left, right) != 0 { right } else { left },
-        "MIN" | "MINLOC" => if apply(Operation::Less, right, left) != 0 { right } else { left },
+        "MAX" | "MAXLOC" => {
+            if apply(Operation::Less, left, right) != 0 {
+                right
+            } else {
+                left
+            }
+        }
+        "MIN" | "MINLOC" => {
+            if apply(Operation::Less, right, left) != 0 {
+                right
+            } else {
+                left
+            }
+        }
         "SUM" => apply(Operation::Add, left, right),
         "PROD" => apply(Operation::Multiply, left, right),
         "BAND" => left & right,
         "BOR" => left | right,
         "BXOR" => left ^ right,
-        _ => combine(&name.replacen('L', "B", 1), kind, [left, right].map(|side| (side != 0).into())),
+        _ => {
+            combine(&name.replacen('L', "B", 1), kind, [left, right].map(|side| (side != 0).into()))
+        }
     }
 }
 
@@ -52,7 +68,8 @@ impl Reduction {
         let (name, mut result) = (self.0.expect("a predefined operation"), Bytes::default());
         // For a pair: the values of both sides and the better one.
         let mut first: Option<([u128; 2], u128)> = None;
-        for element in signature.0.iter().flat_map(|run| std::iter::repeat_n(run.0, run.1 as usize)) {
+        for element in signature.0.iter().flat_map(|run| std::iter::repeat_n(run.0, run.1 as usize))
+        {
             let (size, kind) = element.layout(code.pointer_size);
             let sides = [left, right].map(|side| side.slice(result.size(), size).number());
             let pair = first.take();
@@ -60,7 +77,9 @@ impl Reduction {
             let value = match (causes.reduce(|one, other| one.and(Some(other))), kind, pair) {
                 (Some(open), ..) => open.value(),
                 (_, None, _) => Open::INPUT.value(),
-                (_, Some(kind), Some(([one, other], _))) if one == other => combine("MIN", kind, sides),
+                (_, Some(kind), Some(([one, other], _))) if one == other => {
+                    combine("MIN", kind, sides)
+                }
                 (_, _, Some((values, best))) => sides[usize::from(values[0] != best)],
                 (_, Some(kind), None) => combine(name, kind, sides),
             };

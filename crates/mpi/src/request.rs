@@ -115,24 +115,35 @@ impl World {
     /// The ways in which a wait can succeed now.
     pub fn returns(&self, rank: usize, wait: &Wait) -> Done<Vec<(Return, Readiness)>> {
         let each = wait.requests.iter().map(|own| self.readiness(rank, own.1));
-        let ready: Vec<(usize, Readiness)> = each.enumerate().filter(|own| own.1 > Readiness::Not).collect();
+        let ready: Vec<(usize, Readiness)> =
+            each.enumerate().filter(|own| own.1 > Readiness::Not).collect();
         let together = |members: Vec<(usize, Readiness)>| {
             let least = members.iter().map(|own| own.1).min().unwrap_or(Readiness::Must);
             (Return::Completes(members.into_iter().map(|own| own.0).collect()), least)
         };
         Ok(match &wait.goal {
-            Goal::Message(envelope) => {
-                self.candidates(rank, envelope, usize::MAX).map(|own| (Return::Finds(own), Readiness::Must)).collect()
-            }
+            Goal::Message(envelope) => self
+                .candidates(rank, envelope, usize::MAX)
+                .map(|own| (Return::Finds(own), Readiness::Must))
+                .collect(),
             Goal::All if ready.len() < wait.requests.len() => Vec::new(),
             Goal::All => vec![together(ready)],
             _ if wait.requests.is_empty() => vec![together(ready)],
             Goal::Any => ready.into_iter().map(|own| together(vec![own])).collect(),
             Goal::Some if ready.len() > MOST_CHOSEN => {
-                return Err(Trouble::Unmodelled(format!("a choice among more than {MOST_CHOSEN} requests")));
+                return Err(Trouble::Unmodelled(format!(
+                    "a choice among more than {MOST_CHOSEN} requests"
+                )));
             }
             Goal::Some => {
-                let subset = |bits: usize| ready.iter().zip(0..).filter(|own| bits >> own.1 & 1 == 1).map(|own| *own.0).collect();
+                let subset = |bits: usize| {
+                    ready
+                        .iter()
+                        .zip(0..)
+                        .filter(|own| bits >> own.1 & 1 == 1)
+                        .map(|own| *own.0)
+                        .collect()
+                };
                 (1..1 << ready.len()).map(|bits| together(subset(bits))).collect()
             }
         })
@@ -145,7 +156,14 @@ impl Call<'_> {
         let (function, place, transfer) = (self.name(), self.place, transfer.map(Rc::new));
         let is_persistent = function.ends_with("_init");
         let progress = Progress::Inactive;
-        self.rank_mut().requests.add(Request { function, place, progress, transfer, is_persistent, is_freed: false })
+        self.rank_mut().requests.add(Request {
+            function,
+            place,
+            progress,
+            transfer,
+            is_persistent,
+            is_freed: false,
+        })
     }
 
     /// Gives the program the handle of the last of these requests if the call has one, and else waits.
@@ -153,7 +171,11 @@ impl Call<'_> {
         if self.has("request") {
             return self.set("request", self.rank().requests.handle(requests[0]));
         }
-        self.wait(Wait { goal: Goal::All, requests: requests.iter().map(|&own| (None, own)).collect(), is_test: false })
+        self.wait(Wait {
+            goal: Goal::All,
+            requests: requests.iter().map(|&own| (None, own)).collect(),
+            is_test: false,
+        })
     }
 
     pub fn wait(&mut self, wait: Wait) -> Done {
@@ -164,14 +186,20 @@ impl Call<'_> {
     /// The name of the parameter with requests, and each with its index. Null is `None`.
     fn given(&mut self) -> Done<(&'static str, Vec<Option<usize>>)> {
         let name = self.either(&["request", "array_of_requests"]);
-        let count = if name == "request" { 1 } else { self.count(self.either(&["count", "incount"]))? };
+        let count =
+            if name == "request" { 1 } else { self.count(self.either(&["count", "incount"]))? };
         let (mut all, mut seen) = (Vec::new(), quod_base::Set::default());
         for index in 0..count as usize {
             let is_null = self.number(name, index)? == Sort::Request.null().into();
-            let request = (!is_null).then(|| self.find(name, index, |rank| &rank.requests)).transpose()?;
+            let request =
+                (!is_null).then(|| self.find(name, index, |rank| &rank.requests)).transpose()?;
             match request {
-                Some(own) if self.rank().requests[own].is_freed => return misuse(format!("`{name}` has been freed")),
-                Some(own) if !seen.insert(own) => return misuse(format!("`{name}` has one request twice")),
+                Some(own) if self.rank().requests[own].is_freed => {
+                    return misuse(format!("`{name}` has been freed"));
+                }
+                Some(own) if !seen.insert(own) => {
+                    return misuse(format!("`{name}` has one request twice"));
+                }
                 _ => all.push(request),
             }
         }
@@ -185,17 +213,23 @@ impl Call<'_> {
     /// `MPI_Start` and `MPI_Startall`.
     pub fn start_all(&mut self) -> Done {
         let (name, requests) = self.given()?;
-        requests.into_iter().try_for_each(|request| match request.filter(|&own| !self.is_active(own)) {
-            Some(request) => self.start(request),
-            None => misuse(format!("`{name}` is no persistent request that is inactive")),
+        requests.into_iter().try_for_each(|request| {
+            match request.filter(|&own| !self.is_active(own)) {
+                Some(request) => self.start(request),
+                None => misuse(format!("`{name}` is no persistent request that is inactive")),
+            }
         })
     }
 
     /// An operation goes on after its request is freed.
     pub fn free_request(&mut self) -> Done {
-        let Some(request) = self.given()?.1[0] else { return misuse("`request` is the null handle") };
+        let Some(request) = self.given()?.1[0] else {
+            return misuse("`request` is the null handle");
+        };
         match self.rank().requests[request].progress {
-            Progress::Collective(..) => return misuse("the request of a collective cannot be freed"),
+            Progress::Collective(..) => {
+                return misuse("the request of a collective cannot be freed");
+            }
             Progress::Posted => {
                 let rank = self.rank_mut();
                 rank.requests[request].is_freed = true;
@@ -217,12 +251,20 @@ impl Call<'_> {
             _ => Goal::All,
         };
         let given = self.given()?.1.into_iter().enumerate();
-        let (active, idle): (Vec<_>, Vec<_>) = given.partition(|own| own.1.is_some_and(|own| self.is_active(own)));
+        let (active, idle): (Vec<_>, Vec<_>) =
+            given.partition(|own| own.1.is_some_and(|own| self.is_active(own)));
         if goal == Goal::All {
             idle.into_iter().try_for_each(|own| self.set_status(own.0, Status::EMPTY))?;
         }
-        let requests: Vec<_> = active.into_iter().filter_map(|(index, request)| Some((Some(index), request?))).collect();
-        self.wait(Wait { goal, is_test: self.name().starts_with("Test") && !requests.is_empty(), requests })
+        let requests: Vec<_> = active
+            .into_iter()
+            .filter_map(|(index, request)| Some((Some(index), request?)))
+            .collect();
+        self.wait(Wait {
+            goal,
+            is_test: self.name().starts_with("Test") && !requests.is_empty(),
+            requests,
+        })
     }
 
     /// Ends an operation that is ready, and gives the program its result.
@@ -235,7 +277,9 @@ impl Call<'_> {
         }
         match progress {
             Progress::Over(status, data) => {
-                return data.map_or(Ok(()), |(buffer, bytes)| self.write(&buffer, &bytes)).map(|()| status);
+                return data
+                    .map_or(Ok(()), |(buffer, bytes)| self.write(&buffer, &bytes))
+                    .map(|()| status);
             }
             Progress::Posted => self.world.buffer(own, request),
             Progress::Collective(slot, member) => self.leave(slot, member)?,
@@ -251,20 +295,27 @@ impl Call<'_> {
             self.set("flag", !matches!(how, Return::Fails))?;
         }
         let chosen = match how {
-            Return::Finds(message) => return self.set_status(0, self.world.messages[*message].status()),
+            Return::Finds(message) => {
+                return self.set_status(0, self.world.messages[*message].status());
+            }
             Return::Completes(chosen) => &chosen[..],
             Return::Fails => &[],
         };
         match wait.goal {
             Goal::Any if chosen.is_empty() => self.set("index", UNDEFINED)?,
-            Goal::Some => self.set("outcount", if wait.requests.is_empty() { UNDEFINED } else { chosen.len() as i32 })?,
+            Goal::Some => self.set(
+                "outcount",
+                if wait.requests.is_empty() { UNDEFINED } else { chosen.len() as i32 },
+            )?,
             _ => {}
         }
         if wait.goal == Goal::Any && wait.requests.is_empty() {
             self.set_status(0, Status::EMPTY)?;
         }
-        for (count, &(index, request)) in chosen.iter().map(|&own| &wait.requests[own]).enumerate() {
-            let (is_kept, status) = (self.rank().requests[request].is_persistent, self.complete(request)?);
+        for (count, &(index, request)) in chosen.iter().map(|&own| &wait.requests[own]).enumerate()
+        {
+            let (is_kept, status) =
+                (self.rank().requests[request].is_persistent, self.complete(request)?);
             let Some(index) = index else {
                 self.set_status(0, status)?;
                 continue;
@@ -274,7 +325,11 @@ impl Call<'_> {
                 self.set_at(self.either(&["index", "array_of_indices"]), count, index + first)?;
             }
             if !is_kept {
-                self.set_at(self.either(&["request", "array_of_requests"]), index, Sort::Request.null())?;
+                self.set_at(
+                    self.either(&["request", "array_of_requests"]),
+                    index,
+                    Sort::Request.null(),
+                )?;
             }
         }
         Ok(())

@@ -46,12 +46,17 @@ impl Setting {
     /// The coarsest setting for a program in C.
     pub fn new(code: Arc<Code>, ranks: usize, watch: Watch) -> Self {
         let name = |own: (Site, &Instruction)| match *own.1 {
-            Instruction::External { function: name, .. } => Some((name, function(code.text(name)).expect("a function of MPI"))),
+            Instruction::External { function: name, .. } => {
+                Some((name, function(code.text(name)).expect("a function of MPI")))
+            }
             _ => None,
         };
         let functions: Map<Text, &Function> = code.instructions().filter_map(name).collect();
-        let delays_receives = functions.values().any(|own| ["bsend", "rsend"].iter().any(|mode| own.name.to_lowercase().contains(mode)));
-        let assertions = [Fault::Assertion, Fault::ErrorCall].into_iter().filter(|_| watch == Watch::Assertions);
+        let delays_receives = functions.values().any(|own| {
+            ["bsend", "rsend"].iter().any(|mode| own.name.to_lowercase().contains(mode))
+        });
+        let assertions =
+            [Fault::Assertion, Fault::ErrorCall].into_iter().filter(|_| watch == Watch::Assertions);
         Self {
             question: Question::new(code, Faults::of(assertions.chain([Fault::Unmodelled])), false),
             functions,
@@ -70,7 +75,9 @@ impl Setting {
         let (open, detail) = (Open(reason.split_once(NEEDS)?.1.parse().ok()?), self.detail);
         Some(match () {
             () if open.meets(Open::LOOP) => Detail { skips_loops: false, ..detail },
-            () if open.meets(Open::LARGE) => Detail { large: detail.large.saturating_mul(64), ..detail },
+            () if open.meets(Open::LARGE) => {
+                Detail { large: detail.large.saturating_mul(64), ..detail }
+            }
             () => Detail { input: Some(detail.input.map_or(0, |tried| tried + 1)), ..detail },
         })
     }
@@ -82,8 +89,13 @@ impl Setting {
     /// A place, with its file only if the program has several with calls.
     pub(crate) fn position(&self, place: Place) -> String {
         let code = &self.question.code;
-        let mut calls = code.instructions().filter(|own| matches!(own.1, Instruction::External { .. }));
-        if calls.all(|own| code.place(own.0).file == place.file) { format!("line {}", place.line) } else { self.location(place) }
+        let mut calls =
+            code.instructions().filter(|own| matches!(own.1, Instruction::External { .. }));
+        if calls.all(|own| code.place(own.0).file == place.file) {
+            format!("line {}", place.line)
+        } else {
+            self.location(place)
+        }
     }
 
     pub(crate) fn unmodelled(&self, place: Place, what: &str) -> String {
@@ -114,7 +126,12 @@ pub struct Told {
 impl Space {
     /// The space of a setting.
     pub fn new(setting: &Setting, budget: &Budget) -> Self {
-        Self { setting: setting.clone(), budget: budget.clone(), worlds: Vec::new(), numbers: Map::default() }
+        Self {
+            setting: setting.clone(),
+            budget: budget.clone(),
+            worlds: Vec::new(),
+            numbers: Map::default(),
+        }
     }
 
     /// Whether nothing is bound to happen but tests that fail.
@@ -122,12 +139,20 @@ impl Space {
         let (mut seen, mut waiting) = (Set::default(), vec![world.clone()]);
         while let Some(world) = waiting.pop() {
             let steps = world.steps(&self.setting)?;
-            if world.halt.is_some() || seen.len() > MOST_POLLED || steps.iter().any(|step| step.1 == Readiness::Must) {
+            if world.halt.is_some()
+                || seen.len() > MOST_POLLED
+                || steps.iter().any(|step| step.1 == Readiness::Must)
+            {
                 return Ok(false);
             }
             for (step, readiness) in steps.into_iter().filter(|step| step.1 == Readiness::Not) {
                 let next = world.after(&self.setting, &step, readiness, &self.budget)?;
-                if next.has_progressed || next.ranks.iter().zip(&world.ranks).any(|(now, before)| now.activity != before.activity && !matches!(now.activity, Activity::Waits(_))) {
+                if next.has_progressed
+                    || next.ranks.iter().zip(&world.ranks).any(|(now, before)| {
+                        now.activity != before.activity
+                            && !matches!(now.activity, Activity::Waits(_))
+                    })
+                {
                     return Ok(false);
                 }
                 waiting.extend(seen.insert(next.digest(&self.setting)).then_some(next));
@@ -139,12 +164,19 @@ impl Space {
     /// Takes a step, and judges the world after it.
     fn take(&self, world: &World, (step, readiness): &(Step, Readiness)) -> Result<World, Stopped> {
         let mut next = world.after(&self.setting, step, *readiness, &self.budget)?;
-        if self.setting.watch == Watch::Protocol && next.halt.is_none() && self.stands_still(&next)? {
+        if self.setting.watch == Watch::Protocol
+            && next.halt.is_none()
+            && self.stands_still(&next)?
+        {
             next.halt = next.standstill(&self.setting);
         }
-        let lost = next.ranks.iter().find_map(|rank| if let Activity::Lost(why) = &rank.activity { Some(why) } else { None });
+        let lost = next.ranks.iter().find_map(|rank| {
+            if let Activity::Lost(why) = &rank.activity { Some(why) } else { None }
+        });
         match (&next.halt, lost) {
-            (Some(Halt::Violation(..)), _) if next.guessed.0 != 0 => Err(Stopped::Declined(format!("{NEEDS}{}", next.guessed.0))),
+            (Some(Halt::Violation(..)), _) if next.guessed.0 != 0 => {
+                Err(Stopped::Declined(format!("{NEEDS}{}", next.guessed.0)))
+            }
             (Some(Halt::Needs(open)), _) => Err(Stopped::Declined(format!("{NEEDS}{}", open.0))),
             (None | Some(Halt::Over), Some(why)) => Err(Stopped::Declined(why.clone())),
             _ => Ok(next),
@@ -166,8 +198,15 @@ impl Space {
         for &choice in &route.choices {
             world = self.take(&world, &world.steps(&self.setting)?[choice as usize])?;
         }
-        let Some(Halt::Violation(heading, blamed)) = world.halt else { unreachable!("a violation") };
-        Ok(Told { events: world.events.unwrap_or_default(), heading, blamed, has_skipped: world.has_skipped })
+        let Some(Halt::Violation(heading, blamed)) = world.halt else {
+            unreachable!("a violation")
+        };
+        Ok(Told {
+            events: world.events.unwrap_or_default(),
+            heading,
+            blamed,
+            has_skipped: world.has_skipped,
+        })
     }
 }
 
@@ -180,11 +219,17 @@ impl StateSpace for Space {
 
     fn successors(&mut self, state: &[u32], out: &mut Successors) -> Result<(), Stopped> {
         let world = self.worlds[state[0] as usize].clone();
-        world.steps(&self.setting)?.iter().try_for_each(|step| self.take(&world, step).map(|next| self.add(next, out)))
+        world
+            .steps(&self.setting)?
+            .iter()
+            .try_for_each(|step| self.take(&world, step).map(|next| self.add(next, out)))
     }
 
     fn moves(&mut self, state: &[u32]) -> Result<Vec<Move>, Stopped> {
-        Ok(vec![Move::new(StepKind::Internal, 0); self.worlds[state[0] as usize].steps(&self.setting)?.len()])
+        Ok(vec![
+            Move::new(StepKind::Internal, 0);
+            self.worlds[state[0] as usize].steps(&self.setting)?.len()
+        ])
     }
 
     fn successor(&mut self, state: &[u32], position: usize, _: Move) -> Result<Vec<u32>, Stopped> {

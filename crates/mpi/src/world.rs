@@ -105,7 +105,8 @@ impl World {
             Some(halt) => format!("{halt:?}").hash(&mut digest),
             None => self.ranks.iter().for_each(|rank| rank.digest(setting).hash(&mut digest)),
         }
-        (&self.messages, &self.receives, &self.meetings, self.guessed, self.forced.len()).hash(&mut digest);
+        (&self.messages, &self.receives, &self.meetings, self.guessed, self.forced.len())
+            .hash(&mut digest);
         digest.value()
     }
 
@@ -115,7 +116,13 @@ impl World {
         rank
     }
 
-    pub fn note(&mut self, rank: usize, place: Place, peer: Option<Peer>, text: impl FnOnce() -> String) {
+    pub fn note(
+        &mut self,
+        rank: usize,
+        place: Place,
+        peer: Option<Peer>,
+        text: impl FnOnce() -> String,
+    ) {
         if let Some(events) = &mut self.events {
             events.push(Event { rank, place, peer, text: text() });
         }
@@ -123,33 +130,53 @@ impl World {
 
     pub fn misuse(&mut self, setting: &Setting, rank: usize, place: Place, text: String) {
         let events = vec![Event { rank, place, peer: None, text }];
-        self.halt = Some(if setting.watch == Watch::Protocol { Halt::Violation("MPI is misused:", events) } else { Halt::Over });
+        self.halt = Some(if setting.watch == Watch::Protocol {
+            Halt::Violation("MPI is misused:", events)
+        } else {
+            Halt::Over
+        });
     }
 
     /// Does something inside the call that `rank` is at, and returns from that unless it waits.
-    fn in_call(&mut self, setting: &Setting, rank: usize, work: impl FnOnce(&mut Call<'_>) -> Done) {
+    fn in_call(
+        &mut self,
+        setting: &Setting,
+        rank: usize,
+        work: impl FnOnce(&mut Call<'_>) -> Done,
+    ) {
         self.edit(rank).activity = Activity::Computes;
         let mut call = Call::new(setting, self, rank);
         let (function, place, result) = (call.function, call.place, work(&mut call));
         match result {
             Ok(()) if self.ranks[rank].activity == Activity::Computes => {
                 let time = if setting.detail.input.is_some() { 0 } else { Open::INPUT.value() };
-                self.edit(rank).process.give(&setting.question.code, if function.gives_time { time } else { 0 })
+                self.edit(rank)
+                    .process
+                    .give(&setting.question.code, if function.gives_time { time } else { 0 })
             }
             Ok(()) => {}
-            Err(Trouble::Misuse(why)) => self.misuse(setting, rank, place, format!("{}: {why}", function.name)),
+            Err(Trouble::Misuse(why)) => {
+                self.misuse(setting, rank, place, format!("{}: {why}", function.name))
+            }
             Err(Trouble::Needs(open)) => self.halt = Some(Halt::Needs(open)),
-            Err(Trouble::Unmodelled(what)) => self.edit(rank).activity = Activity::Lost(setting.unmodelled(place, &what)),
+            Err(Trouble::Unmodelled(what)) => {
+                self.edit(rank).activity = Activity::Lost(setting.unmodelled(place, &what))
+            }
         }
     }
 
     fn call(&mut self, setting: &Setting, rank: usize) {
         let name = &called(setting, &self.ranks[rank]).0.name;
-        self.has_progressed |= !["MPI_Test", "MPI_Iprobe", "MPI_Wti"].iter().any(|start| name.starts_with(start));
+        self.has_progressed |=
+            !["MPI_Test", "MPI_Iprobe", "MPI_Wti"].iter().any(|start| name.starts_with(start));
         self.in_call(setting, rank, |call| {
             // Whoever has freed a request learns of its end by other messages.
-            let is_over = |own: &(usize, &crate::request::Request)| own.1.is_freed && matches!(own.1.progress, Progress::Over(..));
-            for request in call.rank().requests.iter().filter(is_over).map(|own| own.0).collect::<Vec<_>>() {
+            let is_over = |own: &(usize, &crate::request::Request)| {
+                own.1.is_freed && matches!(own.1.progress, Progress::Over(..))
+            };
+            for request in
+                call.rank().requests.iter().filter(is_over).map(|own| own.0).collect::<Vec<_>>()
+            {
                 call.rank_mut().requests[request].is_persistent = false;
                 call.complete(request)?;
             }
@@ -159,23 +186,42 @@ impl World {
 
     fn compute(&mut self, setting: &Setting, rank: usize, budget: &Budget) -> Result<(), Stopped> {
         let guarded: Vec<_> = self.ranks[rank].guards.iter().map(|guard| guard.access).collect();
-        let mut outcomes = self.edit(rank).process.advance(&setting.question, setting.detail, &guarded, budget)?;
+        let mut outcomes =
+            self.edit(rank).process.advance(&setting.question, setting.detail, &guarded, budget)?;
         self.has_skipped |= outcomes.guessed.meets(Open::LOOP);
         let is_sure = |rest: &Rest| matches!(rest, Rest::Calls | Rest::Ends(End::Stopped(_)));
         if outcomes.all.len() > 1 || !outcomes.all.iter().all(|own| is_sure(&own.1)) {
             self.guessed = self.guessed.and(Some(outcomes.guessed));
         }
         match outcomes.all.pop() {
-            _ if self.guessed.meets(Open::LARGE.and(Some(Open::LOOP))) => self.halt = Some(Halt::Needs(self.guessed)),
+            _ if self.guessed.meets(Open::LARGE.and(Some(Open::LOOP))) => {
+                self.halt = Some(Halt::Needs(self.guessed))
+            }
             None => self.edit(rank).activity = Activity::Halted,
-            Some((process, rest)) if outcomes.all.is_empty() => self.rest(setting, rank, process, rest),
+            Some((process, rest)) if outcomes.all.is_empty() => {
+                self.rest(setting, rank, process, rest)
+            }
             Some(last) => {
                 // The state before the guess is known by all the ways on.
                 let mut all = Digest::default();
-                outcomes.all.iter().chain([&last]).filter(|own| own.1 == Rest::Calls).for_each(|own| own.0.hash(&setting.question, &mut all));
-                outcomes.all.iter().chain([&last]).for_each(|own| format!("{:?}", own.1).hash(&mut all));
+                outcomes
+                    .all
+                    .iter()
+                    .chain([&last])
+                    .filter(|own| own.1 == Rest::Calls)
+                    .for_each(|own| own.0.hash(&setting.question, &mut all));
+                outcomes
+                    .all
+                    .iter()
+                    .chain([&last])
+                    .for_each(|own| format!("{:?}", own.1).hash(&mut all));
                 self.edit(rank).activity = Activity::Guesses(all.value());
-                self.forced = outcomes.all.into_iter().chain([last]).map(|own| Step::Guess(rank, Rc::new(own))).collect();
+                self.forced = outcomes
+                    .all
+                    .into_iter()
+                    .chain([last])
+                    .map(|own| Step::Guess(rank, Rc::new(own)))
+                    .collect();
             }
         }
         Ok(())
@@ -189,8 +235,15 @@ impl World {
             Rest::Calls => own.activity = Activity::Calls,
             Rest::Needs(open) => self.halt = Some(Halt::Needs(open)),
             Rest::Touches(guard, access) => {
-                let verb = if access.end == u64::MAX { "ends the life of" } else if access.writes { "writes" } else { "reads" };
-                let text = format!("{verb} {}", own.requests[own.guards[guard].request].buffer(setting));
+                let verb = if access.end == u64::MAX {
+                    "ends the life of"
+                } else if access.writes {
+                    "writes"
+                } else {
+                    "reads"
+                };
+                let text =
+                    format!("{verb} {}", own.requests[own.guards[guard].request].buffer(setting));
                 self.misuse(setting, rank, place, text)
             }
             Rest::Ends(End::Stopped(Ending::Exit)) if own.phase == Phase::Running => {
@@ -202,20 +255,35 @@ impl World {
                 let text = (setting.cause)(code, fault, site);
                 match fault {
                     Fault::Assertion | Fault::ErrorCall => {
-                        self.halt = Some(Halt::Violation("An assertion fails:", vec![Event { rank, place, peer: None, text }]))
+                        self.halt = Some(Halt::Violation(
+                            "An assertion fails:",
+                            vec![Event { rank, place, peer: None, text }],
+                        ))
                     }
-                    Fault::Unmodelled => own.activity = Activity::Lost(setting.unmodelled(place, &text)),
-                    _ => own.activity = Activity::Lost(format!("{}: rank {rank} has undefined behaviour: {text}", setting.location(place))),
+                    Fault::Unmodelled => {
+                        own.activity = Activity::Lost(setting.unmodelled(place, &text))
+                    }
+                    _ => {
+                        own.activity = Activity::Lost(format!(
+                            "{}: rank {rank} has undefined behaviour: {text}",
+                            setting.location(place)
+                        ))
+                    }
                 }
             }
-            Rest::Ends(_) => own.activity = Activity::Lost(setting.unmodelled(place, "calls that nest very deep")),
+            Rest::Ends(_) => {
+                own.activity =
+                    Activity::Lost(setting.unmodelled(place, "calls that nest very deep"))
+            }
         }
     }
 
     /// Whether the call of a rank may post a receive, and it matters how late that is.
     fn is_delayed(&self, setting: &Setting, rank: usize) -> bool {
         let function = called(setting, &self.ranks[rank]).0;
-        setting.delays_receives && (function.name.starts_with("MPI_Start") || function.parameters.iter().any(|own| own.name == "source"))
+        setting.delays_receives
+            && (function.name.starts_with("MPI_Start")
+                || function.parameters.iter().any(|own| own.name == "source"))
     }
 
     /// Takes all urgent steps, each rank in turn.
@@ -229,13 +297,19 @@ impl World {
             let before = std::mem::take(&mut idle);
             match &self.ranks[rank].activity {
                 Activity::Computes => self.compute(setting, rank, budget)?,
-                Activity::Calls if calls >= MOST_URGENT && rank == 0 || calls >= 2 * MOST_URGENT => self.forced.push(Step::Proceed),
+                Activity::Calls
+                    if calls >= MOST_URGENT && rank == 0 || calls >= 2 * MOST_URGENT =>
+                {
+                    self.forced.push(Step::Proceed)
+                }
                 Activity::Calls if !self.is_delayed(setting, rank) => {
                     calls += 1;
                     self.call(setting, rank);
                     self.deliver_urgent(setting);
                 }
-                Activity::Waits(wait) if let Some(how) = self.urgent_return(rank, wait) => self.finish(setting, rank, &how),
+                Activity::Waits(wait) if let Some(how) = self.urgent_return(rank, wait) => {
+                    self.finish(setting, rank, &how)
+                }
                 _ => idle = before + 1,
             }
         }
@@ -244,7 +318,11 @@ impl World {
 
     fn deliver_urgent(&mut self, setting: &Setting) {
         loop {
-            let Some((receive, message, _)) = self.matches().find(|own| own.2 && self.halt.is_none()) else { return };
+            let Some((receive, message, _)) =
+                self.matches().find(|own| own.2 && self.halt.is_none())
+            else {
+                return;
+            };
             self.deliver(setting, receive, message);
         }
     }
@@ -255,12 +333,15 @@ impl World {
             Goal::Message(envelope) => envelope.peer != ANY_SOURCE,
             Goal::Any | Goal::Some => wait.requests.len() < 2,
         };
-        let only = (is_determined && !wait.is_test).then(|| self.returns(rank, wait).ok()?.pop())??;
+        let only =
+            (is_determined && !wait.is_test).then(|| self.returns(rank, wait).ok()?.pop())??;
         (only.1 == Readiness::Must).then_some(only.0)
     }
 
     fn finish(&mut self, setting: &Setting, rank: usize, how: &Return) {
-        let Activity::Waits(wait) = self.ranks[rank].activity.clone() else { unreachable!("a wait") };
+        let Activity::Waits(wait) = self.ranks[rank].activity.clone() else {
+            unreachable!("a wait")
+        };
         self.has_progressed |= !matches!(how, Return::Fails);
         self.in_call(setting, rank, |call| call.finish(&wait, how));
     }
@@ -268,18 +349,28 @@ impl World {
     /// The steps that are not urgent, each with whether it is bound to be offered. A test that fails is not.
     pub fn steps(&self, setting: &Setting) -> Result<Vec<(Step, Readiness)>, Stopped> {
         if self.halt.is_some() || !self.forced.is_empty() {
-            return Ok(self.forced.iter().filter(|_| self.halt.is_none()).map(|step| (step.clone(), Readiness::Must)).collect());
+            return Ok(self
+                .forced
+                .iter()
+                .filter(|_| self.halt.is_none())
+                .map(|step| (step.clone(), Readiness::Must))
+                .collect());
         }
-        let mut steps: Vec<_> = self.matches().map(|own| (Step::Deliver(own.0, own.1), Readiness::Must)).collect();
+        let mut steps: Vec<_> =
+            self.matches().map(|own| (Step::Deliver(own.0, own.1), Readiness::Must)).collect();
         for (rank, own) in self.ranks.iter().enumerate() {
             match &own.activity {
                 Activity::Calls => steps.push((Step::Call(rank), Readiness::Must)),
                 Activity::Waits(wait) => {
                     let returns = self.returns(rank, wait).map_err(|trouble| {
                         let Trouble::Unmodelled(what) = trouble else { unreachable!("a limit") };
-                        Stopped::Declined(setting.unmodelled(own.place(&setting.question.code), &what))
+                        Stopped::Declined(
+                            setting.unmodelled(own.place(&setting.question.code), &what),
+                        )
                     })?;
-                    let all = returns.into_iter().chain(wait.is_test.then_some((Return::Fails, Readiness::Not)));
+                    let all = returns
+                        .into_iter()
+                        .chain(wait.is_test.then_some((Return::Fails, Readiness::Not)));
                     steps.extend(all.map(|(how, readiness)| (Step::Return(rank, how), readiness)));
                 }
                 _ => {}
@@ -289,21 +380,35 @@ impl World {
     }
 
     /// The world after a step and all that is urgent then.
-    pub fn after(&self, setting: &Setting, step: &Step, readiness: Readiness, budget: &Budget) -> Result<Self, Stopped> {
-        let mut next = Self { forced: Vec::new(), has_progressed: readiness > Readiness::Not, ..self.clone() };
+    pub fn after(
+        &self,
+        setting: &Setting,
+        step: &Step,
+        readiness: Readiness,
+        budget: &Budget,
+    ) -> Result<Self, Stopped> {
+        let mut next =
+            Self { forced: Vec::new(), has_progressed: readiness > Readiness::Not, ..self.clone() };
         match *step {
             Step::Deliver(receive, message) => next.deliver(setting, receive, message),
             Step::Return(rank, ref how) => {
-                let (place, name) = (self.ranks[rank].place(&setting.question.code), &called(setting, &self.ranks[rank]).0.name);
+                let (place, name) = (
+                    self.ranks[rank].place(&setting.question.code),
+                    &called(setting, &self.ranks[rank]).0.name,
+                );
                 next.note(rank, place, None, || match readiness {
                     Readiness::Not => format!("{name} finds nothing yet"),
-                    Readiness::May => format!("{name} returns without waiting for the other side, as MPI allows"),
+                    Readiness::May => {
+                        format!("{name} returns without waiting for the other side, as MPI allows")
+                    }
                     Readiness::Must => format!("{name} returns"),
                 });
                 next.finish(setting, rank, how)
             }
             Step::Call(rank) => next.call(setting, rank),
-            Step::Guess(rank, ref outcome) => next.rest(setting, rank, outcome.0.clone(), outcome.1),
+            Step::Guess(rank, ref outcome) => {
+                next.rest(setting, rank, outcome.0.clone(), outcome.1)
+            }
             Step::Proceed => {}
         }
         next.deliver_urgent(setting);
@@ -312,14 +417,30 @@ impl World {
 
     /// What is wrong if no step need ever be taken.
     pub fn standstill(&self, setting: &Setting) -> Option<Halt> {
-        if self.ranks.iter().any(|rank| matches!(rank.activity, Activity::Halted | Activity::Lost(_))) {
+        if self
+            .ranks
+            .iter()
+            .any(|rank| matches!(rank.activity, Activity::Halted | Activity::Lost(_)))
+        {
             return None;
         }
-        let event = |rank: usize, text| Event { rank, place: self.ranks[rank].place(&setting.question.code), peer: None, text };
+        let event = |rank: usize, text| Event {
+            rank,
+            place: self.ranks[rank].place(&setting.question.code),
+            peer: None,
+            text,
+        };
         let waits = self.ranks.iter().enumerate().filter_map(|(rank, own)| {
             let Activity::Waits(wait) = &own.activity else { return None };
             let name = &called(setting, own).0.name;
-            Some(event(rank, format!("{} in {name} for {}", if wait.is_test { "polls" } else { "waits" }, self.awaited(rank, wait))))
+            Some(event(
+                rank,
+                format!(
+                    "{} in {name} for {}",
+                    if wait.is_test { "polls" } else { "waits" },
+                    self.awaited(rank, wait)
+                ),
+            ))
         });
         let mut waits: Vec<Event> = waits.collect();
         if !waits.is_empty() {
@@ -329,7 +450,10 @@ impl World {
         }
         let message = self.messages.first()?;
         let text = format!("rank {} never receives this message", message.to);
-        Some(Halt::Violation("MPI is misused:", vec![Event { place: message.place, ..event(message.from, text) }]))
+        Some(Halt::Violation(
+            "MPI is misused:",
+            vec![Event { place: message.place, ..event(message.from, text) }],
+        ))
     }
 
     /// What a wait lacks, in words.
@@ -338,17 +462,32 @@ impl World {
             return format!("a message from {}", envelope.words());
         }
         let open = wait.requests.iter().filter(|own| self.readiness(rank, own.1) < Readiness::Must);
-        let one = |own: &(Option<usize>, usize)| match (&self.ranks[rank].requests[own.1].transfer, &self.ranks[rank].requests[own.1].progress) {
-            (Some(transfer), _) if transfer.mode == Mode::Receive => format!("a message from {}", transfer.envelope.words()),
-            (Some(transfer), _) if transfer.mode == Mode::Synchronous => format!("a receive by {}", transfer.envelope.words()),
-            (Some(transfer), _) => format!("a receive by {}, as the message need not be buffered", transfer.envelope.words()),
+        let one = |own: &(Option<usize>, usize)| match (
+            &self.ranks[rank].requests[own.1].transfer,
+            &self.ranks[rank].requests[own.1].progress,
+        ) {
+            (Some(transfer), _) if transfer.mode == Mode::Receive => {
+                format!("a message from {}", transfer.envelope.words())
+            }
+            (Some(transfer), _) if transfer.mode == Mode::Synchronous => {
+                format!("a receive by {}", transfer.envelope.words())
+            }
+            (Some(transfer), _) => format!(
+                "a receive by {}, as the message need not be buffered",
+                transfer.envelope.words()
+            ),
             (None, Progress::Collective(slot, _)) => {
                 let meeting = &self.meetings[slot];
-                let absent = meeting.members.iter().zip(&meeting.parts).filter(|own| own.1.is_none());
+                let absent =
+                    meeting.members.iter().zip(&meeting.parts).filter(|own| own.1.is_none());
                 absent.map(|own| format!("rank {}", own.0)).take(8).collect::<Vec<_>>().join(", ")
             }
             (None, _) => unreachable!("a collective"),
         };
-        open.map(one).take(4).collect::<Vec<_>>().join(if wait.goal == Goal::All { ", and " } else { ", or " })
+        open.map(one).take(4).collect::<Vec<_>>().join(if wait.goal == Goal::All {
+            ", and "
+        } else {
+            ", or "
+        })
     }
 }

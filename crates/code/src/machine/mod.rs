@@ -12,8 +12,8 @@ use crate::{
     Code, Ending, Fault, Instruction, Kind, Operand, Operation, Origin, Question, Region, Site,
     Treatment, Turn, split_pointer,
 };
-use threads::{Stack, Threads};
 use quod_base::{Budget, Stopped};
+use threads::{Stack, Threads};
 
 /// How many registers all running procedures may have together.
 const MOST_REGISTERS: usize = 1 << 25;
@@ -231,7 +231,12 @@ impl<'a> Machine<'a> {
             Instruction::Fail(fault) => self.fail(fault)?,
             Instruction::Stop(ending) => return self.stop(ending),
             Instruction::External { .. } => self.fail(Fault::Unmodelled)?,
-            Instruction::Spawn { .. } | Instruction::Identify(_) | Instruction::Atomic(_) | Instruction::EndAtomic | Instruction::Join(_) | Instruction::Finish => self.use_threads(oracle)?,
+            Instruction::Spawn { .. }
+            | Instruction::Identify(_)
+            | Instruction::Atomic(_)
+            | Instruction::EndAtomic
+            | Instruction::Join(_)
+            | Instruction::Finish => self.use_threads(oracle)?,
             _ => self.use_memory(oracle)?,
         }
         self.site.position += 1;
@@ -306,7 +311,9 @@ impl<'a> Machine<'a> {
         let (value, depth) = (result.map_or(0, |result| self.get(result)), self.callers.len());
         if self.question.flow.effects[self.site.procedure as usize].frame_objects {
             let thread = self.thread();
-            self.memory.objects.retain(|_, object| object.region != Region::Frame || object.depth < depth || object.thread != thread);
+            self.memory.objects.retain(|_, object| {
+                object.region != Region::Frame || object.depth < depth || object.thread != thread
+            });
         }
         self.values.truncate(self.base);
         (self.site, self.base) = self.callers.pop().expect("the first procedure never returns");
@@ -322,8 +329,9 @@ impl<'a> Machine<'a> {
         if self.rounds.is_multiple_of(64)
             && let Some(counting) = self.question.flow.counting(self.code, self.site)
         {
-            for (register, value) in
-                counting.skip(|operand| Some(self.get(operand)).filter(|&bits| Open::of(bits).is_none())).unwrap_or_default()
+            for (register, value) in counting
+                .skip(|operand| Some(self.get(operand)).filter(|&bits| Open::of(bits).is_none()))
+                .unwrap_or_default()
             {
                 self.set(register, value);
             }

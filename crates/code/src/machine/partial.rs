@@ -58,7 +58,10 @@ impl Open {
         let is_kept = kind == Kind::Pointer && object == split_pointer(other).0;
         match one == other {
             true => one,
-            false => self.and(Self::of(one)).and(Self::of(other)).value() | u128::from(if is_kept { object } else { 0 }) << 64,
+            false => {
+                self.and(Self::of(one)).and(Self::of(other)).value()
+                    | u128::from(if is_kept { object } else { 0 }) << 64
+            }
         }
     }
 }
@@ -161,12 +164,25 @@ impl Process {
     }
 
     /// A value in memory, which may be open.
-    pub fn load(&mut self, code: &Code, address: u128, kind: Kind, mut detail: Detail) -> Result<u128, Fault> {
+    pub fn load(
+        &mut self,
+        code: &Code,
+        address: u128,
+        kind: Kind,
+        mut detail: Detail,
+    ) -> Result<u128, Fault> {
         self.memory.load_partly(address, kind, code.size_of(kind), &mut detail)
     }
 
     /// Writes a value, which may be open.
-    pub fn store(&mut self, code: &Code, address: u128, kind: Kind, value: u128, detail: Detail) -> Result<(), Fault> {
+    pub fn store(
+        &mut self,
+        code: &Code,
+        address: u128,
+        kind: Kind,
+        value: u128,
+        detail: Detail,
+    ) -> Result<(), Fault> {
         self.memory.store_partly(address, kind, code.size_of(kind), value, detail)
     }
 
@@ -187,9 +203,12 @@ impl Process {
         let frames = stack.callers.iter().copied().chain([(stack.site, stack.base)]);
         let locals = frames.flat_map(move |(site, base)| {
             let registers = &code.procedures[site.procedure as usize].registers;
-            flow.live(site).iter().map(move |own| (base + own as usize, registers[own as usize].kind))
+            flow.live(site)
+                .iter()
+                .map(move |own| (base + own as usize, registers[own as usize].kind))
         });
-        let global = |own: u32| (code.constants.len() + own as usize, code.globals[own as usize].kind);
+        let global =
+            |own: u32| (code.constants.len() + own as usize, code.globals[own as usize].kind);
         locals.chain(flow.globals.iter().map(global))
     }
 
@@ -223,7 +242,8 @@ impl Process {
         guarded: &[Access],
         budget: &Budget,
     ) -> Result<Outcomes, Stopped> {
-        let stack = Stack { site: self.stack.site, values: Vec::new(), base: 0, callers: Vec::new() };
+        let stack =
+            Stack { site: self.stack.site, values: Vec::new(), base: 0, callers: Vec::new() };
         let first = std::mem::replace(self, Self { stack, memory: Memory::new(&Code::default()) });
         let (mut waiting, mut guessed, mut steps) = (vec![first], Open::default(), 0u64);
         let mut joined: Map<Vec<Site>, Self> = Map::default();
@@ -241,8 +261,13 @@ impl Process {
                 let rounds = machine.rounds;
                 let ways = match machine.step_partly(detail, guarded) {
                     Ok(None) if rounds == machine.rounds => continue,
-                    Ok(None) if guessed.0 == 0 && (rounds < LONG || !detail.skips_loops) => continue,
-                    Ok(None) => (if guessed.0 == 0 { Open::LOOP } else { guessed }, vec![machine.site.position]),
+                    Ok(None) if guessed.0 == 0 && (rounds < LONG || !detail.skips_loops) => {
+                        continue;
+                    }
+                    Ok(None) => (
+                        if guessed.0 == 0 { Open::LOOP } else { guessed },
+                        vec![machine.site.position],
+                    ),
                     Ok(Some((open, ways))) => (open, ways.into()),
                     Err(rest) => break Some((machine.pause(), rest)),
                 };
@@ -256,7 +281,9 @@ impl Process {
                         process.clone()
                     });
                     match known.cover(&process, question, guessed) {
-                        Some(has_changed) => waiting.extend((is_new || has_changed).then(|| known.clone())),
+                        Some(has_changed) => {
+                            waiting.extend((is_new || has_changed).then(|| known.clone()))
+                        }
                         None => return needs(process, guessed, guessed),
                     }
                 }
@@ -268,7 +295,8 @@ impl Process {
             match (rest, rests.get_mut(&process.sites().collect::<Vec<_>>())) {
                 (Rest::Needs(open), _) => return needs(process, open, guessed),
                 (Rest::Ends(End::Fault(fault, _)), _) if guessed.0 != 0 && !is_wanted(fault) => {}
-                (Rest::Ends(End::Stopped(Ending::Abort | Ending::Discard)), _) if guessed.0 != 0 => {}
+                (Rest::Ends(End::Stopped(Ending::Abort | Ending::Discard)), _)
+                    if guessed.0 != 0 => {}
                 (Rest::Calls, Some((known, _))) => {
                     if known.cover(&process, question, guessed).is_none() {
                         return needs(process, guessed, guessed);
@@ -293,7 +321,11 @@ impl<'a> Machine<'a> {
 
     /// Executes one instruction, unless it is a branch on an open value; then gives its two ways.
     #[inline(always)]
-    fn step_partly(&mut self, mut detail: Detail, guarded: &[Access]) -> Result<Option<(Open, [u32; 2])>, Rest> {
+    fn step_partly(
+        &mut self,
+        mut detail: Detail,
+        guarded: &[Access],
+    ) -> Result<Option<(Open, [u32; 2])>, Rest> {
         let (instruction, mut open) = (&self.instructions[self.site.position as usize], None);
         instruction.reads(|operand| {
             if let Some(own) = Open::of(self.get(operand)) {
@@ -306,7 +338,13 @@ impl<'a> Machine<'a> {
                 match operation {
                     Operation::Copy => first,
                     Operation::IsKnown => 1,
-                    Operation::Select if Open::of(third).is_none() => if third != 0 { first } else { second },
+                    Operation::Select if Open::of(third).is_none() => {
+                        if third != 0 {
+                            first
+                        } else {
+                            second
+                        }
+                    }
                     Operation::Advance => open.value() | u128::from(split_pointer(first).0) << 64,
                     _ => open.value(),
                 }
@@ -319,15 +357,35 @@ impl<'a> Machine<'a> {
             }
             (Instruction::External { .. }, _) => return Err(Rest::Calls),
             (&Instruction::Allocate { size, region, zeroed, .. }, None) => {
-                let object = Object::new(self.get(size) as u64, region, zeroed, self.visible_site(), self.callers.len());
-                self.memory.allocate_again(object).map_err(|fault| Rest::Ends(End::Fault(fault, self.site)))?
+                let object = Object::new(
+                    self.get(size) as u64,
+                    region,
+                    zeroed,
+                    self.visible_site(),
+                    self.callers.len(),
+                );
+                self.memory
+                    .allocate_again(object)
+                    .map_err(|fault| Rest::Ends(End::Fault(fault, self.site)))?
             }
-            (Instruction::Allocate { .. } | Instruction::Measure { .. } | Instruction::Release { .. }, Some(open)) => {
+            (
+                Instruction::Allocate { .. }
+                | Instruction::Measure { .. }
+                | Instruction::Release { .. },
+                Some(open),
+            ) => {
                 return Err(Rest::Needs(open));
             }
-            (Instruction::Load { .. } | Instruction::Store { .. } | Instruction::Move { .. } | Instruction::Fill { .. }, _) => {
+            (
+                Instruction::Load { .. }
+                | Instruction::Store { .. }
+                | Instruction::Move { .. }
+                | Instruction::Fill { .. },
+                _,
+            ) => {
                 self.touch(instruction, guarded)?;
-                self.use_memory_partly(instruction, detail).map_err(|fault| Rest::Ends(End::Fault(fault, self.site)))?
+                self.use_memory_partly(instruction, detail)
+                    .map_err(|fault| Rest::Ends(End::Fault(fault, self.site)))?
             }
             _ => {
                 if let Instruction::Release { .. } = instruction {
@@ -344,17 +402,23 @@ impl<'a> Machine<'a> {
     /// Refuses an access whose object is open, or that may conflict with a guarded one.
     fn touch(&self, instruction: &Instruction, guarded: &[Access]) -> Result<(), Rest> {
         for (address, extent, writes) in instruction.touches(self.code) {
-            let (address, size) = (self.get(address), match extent {
-                Extent::Fixed(size) => size.into(),
-                Extent::Given(size) => self.get(size),
-                Extent::Whole => u64::MAX.into(),
-            });
+            let (address, size) = (
+                self.get(address),
+                match extent {
+                    Extent::Fixed(size) => size.into(),
+                    Extent::Given(size) => self.get(size),
+                    Extent::Whole => u64::MAX.into(),
+                },
+            );
             let open = Open::of(address).map(|own| own.and(Open::of(size))).or(Open::of(size));
             let exact = Access::at(address, size as u64, writes);
-            let access = if open.is_some() { Access { start: 0, end: u64::MAX, ..exact } } else { exact };
+            let access =
+                if open.is_some() { Access { start: 0, end: u64::MAX, ..exact } } else { exact };
             match (guarded.iter().position(|own| own.conflicts(access)), open) {
                 (Some(position), None) => return Err(Rest::Touches(position, access)),
-                (hit, Some(open)) if hit.is_some() || access.object == 0 && (writes || !guarded.is_empty()) => {
+                (hit, Some(open))
+                    if hit.is_some() || access.object == 0 && (writes || !guarded.is_empty()) =>
+                {
                     return Err(Rest::Needs(open));
                 }
                 _ => {}
@@ -363,25 +427,51 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn use_memory_partly(&mut self, instruction: &Instruction, mut detail: Detail) -> Result<u128, Fault> {
+    fn use_memory_partly(
+        &mut self,
+        instruction: &Instruction,
+        mut detail: Detail,
+    ) -> Result<u128, Fault> {
         let mut open = None;
-        instruction.reads(|operand| open = Open::of(self.get(operand)).map(|own| own.and(open)).or(open));
+        instruction
+            .reads(|operand| open = Open::of(self.get(operand)).map(|own| own.and(open)).or(open));
         match (instruction, open) {
             (Instruction::Load { .. }, Some(open)) => return Ok(open.value()),
             (&Instruction::Load { kind, address, .. }, _) => {
-                return self.memory.load_partly(self.get(address), kind, self.code.size_of(kind), &mut detail);
+                return self.memory.load_partly(
+                    self.get(address),
+                    kind,
+                    self.code.size_of(kind),
+                    &mut detail,
+                );
             }
-            (&Instruction::Store { kind, address, value }, _) if Open::of(self.get(address)).is_none() => {
-                self.memory.store_partly(self.get(address), kind, self.code.size_of(kind), self.get(value), detail)?
+            (&Instruction::Store { kind, address, value }, _)
+                if Open::of(self.get(address)).is_none() =>
+            {
+                self.memory.store_partly(
+                    self.get(address),
+                    kind,
+                    self.code.size_of(kind),
+                    self.get(value),
+                    detail,
+                )?
             }
-            (&Instruction::Store { address: to, .. } | &Instruction::Move { to, .. } | &Instruction::Fill { to, .. }, Some(open)) => {
-                self.memory.blur(split_pointer(self.get(to)).0, open)
-            }
+            (
+                &Instruction::Store { address: to, .. }
+                | &Instruction::Move { to, .. }
+                | &Instruction::Fill { to, .. },
+                Some(open),
+            ) => self.memory.blur(split_pointer(self.get(to)).0, open),
             (&Instruction::Move { to, from, size }, _) if self.get(size) > 0 => {
-                let bytes = self.memory.read_partly(self.get(from), self.get(size) as u64, detail)?;
+                let bytes =
+                    self.memory.read_partly(self.get(from), self.get(size) as u64, detail)?;
                 self.memory.write_partly(self.get(to), &bytes, detail)?
             }
-            (&Instruction::Fill { to, byte, size }, _) if self.object(split_pointer(self.get(to)).0).is_none_or(|own| own.0 < detail.large) => {
+            (&Instruction::Fill { to, byte, size }, _)
+                if self
+                    .object(split_pointer(self.get(to)).0)
+                    .is_none_or(|own| own.0 < detail.large) =>
+            {
                 self.memory.fill(self.get(to), self.get(byte) as u8, self.get(size) as u64)?
             }
             _ => {}

@@ -251,7 +251,8 @@ impl Machine<'_> {
             Instruction::Join(_) => {}
             _ => {
                 self.memory.objects.retain(|_, object| {
-                    object.thread != current || matches!(object.region, Region::Static | Region::Heap)
+                    object.thread != current
+                        || matches!(object.region, Region::Static | Region::Heap)
                 });
                 let threads = self.own();
                 threads.footprints.remove(&current);

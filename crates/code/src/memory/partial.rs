@@ -36,7 +36,9 @@ impl Bytes {
 
     /// The bytes of a number, which may be open.
     pub fn of(value: u128, size: u64) -> Self {
-        let byte = |position| Open::of(value).map_or(SET | (value >> (8 * position)) as Byte & 0xff, open_byte);
+        let byte = |position| {
+            Open::of(value).map_or(SET | (value >> (8 * position)) as Byte & 0xff, open_byte)
+        };
         Self { size, bytes: (0..size).map(byte).collect() }
     }
 
@@ -60,7 +62,8 @@ impl Bytes {
 
     /// The number that up to 16 bytes are, which may be open.
     pub fn number(&self) -> u128 {
-        let known = || self.bytes.iter().rev().fold(0, |high, &byte| high << 8 | u128::from(byte as u8));
+        let known =
+            || self.bytes.iter().rev().fold(0, |high, &byte| high << 8 | u128::from(byte as u8));
         all_reasons(&self.bytes).map_or_else(known, Open::value)
     }
 
@@ -76,7 +79,10 @@ impl Bytes {
     }
 
     pub(crate) fn without_pointers(mut self) -> Self {
-        self.bytes.iter_mut().filter(|byte| **byte & PART != 0).for_each(|byte| *byte = open_byte(Open::INPUT));
+        self.bytes
+            .iter_mut()
+            .filter(|byte| **byte & PART != 0)
+            .for_each(|byte| *byte = open_byte(Open::INPUT));
         self
     }
 }
@@ -90,13 +96,21 @@ impl Object {
 impl Memory {
     /// Allocates with the number of an object that has ended, so that a loop can come back to a state.
     pub fn allocate_again(&mut self, object: Object) -> Result<u128, Fault> {
-        while self.newest > 0 && !self.objects.contains_key(&self.newest) && self.addresses.find(self.newest).is_none() {
+        while self.newest > 0
+            && !self.objects.contains_key(&self.newest)
+            && self.addresses.find(self.newest).is_none()
+        {
             self.newest -= 1;
         }
         self.allocate(object)
     }
 
-    pub fn read_partly(&mut self, address: u128, size: u64, detail: Detail) -> Result<Bytes, Fault> {
+    pub fn read_partly(
+        &mut self,
+        address: u128,
+        size: u64,
+        detail: Detail,
+    ) -> Result<Bytes, Fault> {
         if self.reach(address, size, false)?.0.size >= detail.large {
             return Ok(Bytes::open(size, Open::LARGE));
         } else if size > 16 * DENSE {
@@ -106,19 +120,35 @@ impl Memory {
         }
         let (object, start) = self.reach(address, size, false)?;
         let unset = if detail.input.is_some() { SET } else { 0 };
-        Ok(Bytes { size, bytes: (start..start + size).map(|offset| object.peek(offset).max(unset)).collect() })
+        Ok(Bytes {
+            size,
+            bytes: (start..start + size).map(|offset| object.peek(offset).max(unset)).collect(),
+        })
     }
 
-    pub fn write_partly(&mut self, address: u128, bytes: &Bytes, detail: Detail) -> Result<(), Fault> {
+    pub fn write_partly(
+        &mut self,
+        address: u128,
+        bytes: &Bytes,
+        detail: Detail,
+    ) -> Result<(), Fault> {
         if self.reach(address, bytes.size, true)?.0.size >= detail.large || bytes.size == 0 {
             return Ok(());
         }
         self.cut(address, bytes.size, true)?;
-        self.write(address, bytes.size, |position| *bytes.bytes.get(position as usize).unwrap_or(&bytes.bytes[0]))
+        self.write(address, bytes.size, |position| {
+            *bytes.bytes.get(position as usize).unwrap_or(&bytes.bytes[0])
+        })
     }
 
     #[inline]
-    pub fn load_partly(&mut self, address: u128, kind: Kind, size: u64, detail: &mut Detail) -> Result<u128, Fault> {
+    pub fn load_partly(
+        &mut self,
+        address: u128,
+        kind: Kind,
+        size: u64,
+        detail: &mut Detail,
+    ) -> Result<u128, Fault> {
         let (object, start) = self.reach(address, size, false)?;
         let mut open = (object.size >= detail.large).then_some(Open::LARGE);
         for byte in (start..start + size).map(|offset| object.peek(offset)) {
@@ -130,7 +160,14 @@ impl Memory {
     }
 
     #[inline]
-    pub fn store_partly(&mut self, address: u128, kind: Kind, size: u64, value: u128, detail: Detail) -> Result<(), Fault> {
+    pub fn store_partly(
+        &mut self,
+        address: u128,
+        kind: Kind,
+        size: u64,
+        value: u128,
+        detail: Detail,
+    ) -> Result<(), Fault> {
         match Open::of(value) {
             _ if self.reach(address, size, true)?.0.size >= detail.large => Ok(()),
             Some(open) => self.write_partly(address, &Bytes::open(size, open), detail),
@@ -161,12 +198,16 @@ impl Memory {
                 continue;
             }
             let dense = 0..own.dense.len().max(theirs.dense.len()) as u64;
-            let offsets: Vec<u64> = dense.chain(own.sparse.keys().chain(theirs.sparse.keys()).copied()).collect();
+            let offsets: Vec<u64> =
+                dense.chain(own.sparse.keys().chain(theirs.sparse.keys()).copied()).collect();
             for offset in offsets {
                 let (old, byte) = (own.peek(offset), both(own.peek(offset), theirs.peek(offset)));
                 *own.byte(offset) = byte;
                 has_changed |= byte != old;
-                torn.extend((byte != old && old & PART != 0).then(|| (number, offset - (old >> 16 & 0xff), byte)));
+                torn.extend(
+                    (byte != old && old & PART != 0)
+                        .then(|| (number, offset - (old >> 16 & 0xff), byte)),
+                );
             }
             let blank = both(own.blank, theirs.blank);
             has_changed |= std::mem::replace(&mut own.blank, blank) != blank;
@@ -185,7 +226,11 @@ impl Memory {
         for (number, object) in objects {
             let mut sparse: Vec<_> = object.sparse.iter().collect();
             sparse.sort_unstable();
-            let used = object.dense.iter().rposition(|&byte| byte != object.blank).map_or(0, |last| last + 1);
+            let used = object
+                .dense
+                .iter()
+                .rposition(|&byte| byte != object.blank)
+                .map_or(0, |last| last + 1);
             (number, object.size, object.blank, used, sparse).hash(hasher);
             object.dense[..used].iter().for_each(|&byte| hasher.write_u64(byte));
         }

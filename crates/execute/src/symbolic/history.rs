@@ -3,7 +3,7 @@
 use super::Executor;
 use crate::algebra::{Algebra, Value};
 use quod_base::Map;
-use quod_code::{Code, Kind, Run};
+use quod_code::{Code, Kind, Run, Turn};
 use quod_smt::Valuation;
 use quod_term::{Sort, Term, Terms};
 
@@ -20,6 +20,8 @@ pub(crate) enum Event {
     Start,
     Choice(Value, Kind),
     Allocation(u32),
+    /// A thread has executed this many instructions that count in a turn.
+    Ticks(u32, u64),
     /// Memory that has not been written is read: the object, the offset unless the term is an array,
     /// the kind and the term.
     Garbage(u32, Option<u64>, Kind, Term),
@@ -99,6 +101,10 @@ impl Recorder {
                         });
                     }
                 }
+                Event::Ticks(thread, ticks) => match self.run.schedule.last_mut() {
+                    Some(last) if last.thread == thread => last.ticks += ticks,
+                    _ => self.run.schedule.push(Turn { thread, ticks }),
+                },
                 Event::Start | Event::Join(..) => {}
             }
         }
@@ -106,7 +112,7 @@ impl Recorder {
 }
 
 impl Executor<'_> {
-    pub(super) fn record(&mut self, history: &mut History, event: Event) {
+    pub fn record(&mut self, history: &mut History, event: Event) {
         self.events.push((*history, event));
         *history = History(self.events.len() as u32 - 1);
     }
@@ -119,6 +125,11 @@ impl Executor<'_> {
     }
 
     /// All events, for a [`Recorder`].
+    pub fn events(&self) -> &[(History, Event)] {
+        &self.events
+    }
+
+    /// The same, to keep.
     pub fn into_events(self) -> Vec<(History, Event)> {
         self.events
     }

@@ -6,7 +6,7 @@ use crate::algebra::{OBJECT, Value};
 use crate::ranges::Ranges;
 use quod_base::{Map, Set, Stopped};
 use quod_code::Kind;
-use quod_smt::{BitSolver, Solver};
+use quod_smt::{BitSolver, Solver, Valuation};
 use quod_term::{Op, Sort, Term};
 use std::rc::Rc;
 
@@ -193,13 +193,17 @@ impl Executor<'_> {
         Ok(answer)
     }
 
+    /// Values that make `condition` true.
+    pub fn model(&mut self, condition: Term) -> Result<Option<Valuation>, Stopped> {
+        let (terms, mut solver) = (&mut *self.algebra.terms, BitSolver::default());
+        solver.assert(terms, condition)?;
+        let is_possible = solver.check(terms, &[], &self.budget)?;
+        is_possible.then(|| Valuation::read(&mut solver, terms, &[condition])).transpose()
+    }
+
     /// If `values` turn on variables with few values: splits the state on one of those, so that the
     /// instruction is tried again.
-    pub(super) fn enumerate(
-        &mut self,
-        state: &mut State,
-        values: &[Value],
-    ) -> Stepped<Option<Next>> {
+    pub fn enumerate(&mut self, state: &mut State, values: &[Value]) -> Stepped<Option<Next>> {
         let mut open = Vec::new();
         for value in values {
             let terms = match *value {

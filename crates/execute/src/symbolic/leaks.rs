@@ -1,6 +1,6 @@
 //! Which objects the pointers of a state lead to.
 
-use super::{Content, Executor, State, Stepped, declined};
+use super::{Content, Executor, Frame, State, Stepped, declined};
 use crate::algebra::Value;
 use quod_base::{Map, OrderedMap};
 use quod_code::{Fault, Kind, Region};
@@ -11,9 +11,9 @@ const MOST_IN_DOUBT: usize = 128;
 
 impl Executor<'_> {
     /// The pointers in live registers. At the `end` of a run only variables count.
-    fn roots(&self, state: &State, end: bool) -> Vec<Value> {
-        let (flow, mut roots) = (&self.question.flow, Vec::new());
-        for (position, frame) in state.frame.stack().enumerate() {
+    pub fn roots(&self, top: &Frame, all_globals: &[Value], end: bool) -> Vec<Value> {
+        let (flow, mut roots) = (&self.question.flow, self.other_roots.clone());
+        for (position, frame) in top.stack().enumerate() {
             let live = if end && position == 0 {
                 flow.roots(frame.site.procedure)
             } else {
@@ -32,7 +32,7 @@ impl Executor<'_> {
             .iter()
             .map(|number| number as usize)
             .filter(|&number| self.global_kinds[number] == Kind::Pointer);
-        roots.extend(globals.map(|number| state.globals[number]));
+        roots.extend(globals.map(|number| all_globals[number]));
         roots
     }
 
@@ -48,7 +48,7 @@ impl Executor<'_> {
 
     /// Whether a variable or a cell may still point to a dead object.
     pub(super) fn is_mentioned(&mut self, state: &State, object: u32) -> bool {
-        let mut pointers = self.roots(state, true);
+        let mut pointers = self.roots(&state.frame, &state.globals, true);
         let procedure = &self.code.procedures[state.frame.site.procedure as usize];
         let variables = procedure
             .registers
@@ -118,7 +118,9 @@ impl Executor<'_> {
             )
         });
         for (source, live, pointers) in
-            [(0, Term::TRUE, self.roots(state, end))].into_iter().chain(sources)
+            [(0, Term::TRUE, self.roots(&state.frame, &state.globals, end))]
+                .into_iter()
+                .chain(sources)
         {
             self.steps += 1 + pointers.len() as u64;
             for pointer in pointers {

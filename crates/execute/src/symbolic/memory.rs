@@ -61,7 +61,7 @@ impl Executor<'_> {
         found
     }
 
-    pub(super) fn targets(&mut self, state: &State, object: Value) -> Targets {
+    pub fn targets(&mut self, state: &State, object: Value) -> Targets {
         let Value::Open(term) = object else {
             return smallvec![(object.known().expect("a number") as u32, Term::TRUE)];
         };
@@ -104,7 +104,7 @@ impl Executor<'_> {
         Ok((targets, offset))
     }
 
-    fn access(
+    pub fn access(
         &mut self,
         state: &mut State,
         address: Value,
@@ -174,7 +174,7 @@ impl Executor<'_> {
         })
     }
 
-    fn load(&mut self, state: &mut State, address: Value, kind: Kind) -> Stepped<Value> {
+    pub fn load(&mut self, state: &mut State, address: Value, kind: Kind) -> Stepped<Value> {
         let size = self.code.size_of(kind);
         let (targets, offset) = self.access(state, address, size, false)?;
         if let (&[(number, _)], Value::Known(offset)) = (&targets[..], offset) {
@@ -315,7 +315,9 @@ impl Executor<'_> {
 
     pub(super) fn release_frame(&mut self, state: &mut State) {
         let ends = |entry: &(u64, &Object)| {
-            entry.1.region == Region::Frame && entry.1.depth >= state.frame.depth
+            entry.1.region == Region::Frame
+                && (state.frame.depth..=state.frame.depth | u32::MAX as usize)
+                    .contains(&entry.1.depth)
         };
         let numbers: Vec<u64> =
             state.objects.entries().into_iter().filter(ends).map(|entry| entry.0).collect();

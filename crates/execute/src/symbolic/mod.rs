@@ -11,7 +11,7 @@ mod leaks;
 mod memory;
 mod state;
 
-pub(crate) use cells::Content;
+pub(crate) use cells::{Content, Object};
 pub(crate) use history::{Event, History, Recorder};
 pub(crate) use knowledge::Knowledge;
 pub(crate) use state::{Frame, Guard, State};
@@ -42,6 +42,8 @@ pub(crate) enum Next {
     Return,
     /// It is over.
     Ended,
+    /// It is at an instruction that other threads can notice; see [`Executor::pauses`].
+    Shared,
 }
 
 /// A condition under which something goes wrong.
@@ -92,6 +94,12 @@ pub(crate) struct Executor<'a> {
     pub global_kinds: Vec<Kind>,
     /// An object with more elements than this becomes an array term once an offset is unknown.
     pub most_cells: u64,
+    /// Whether it stops before each instruction that [`Question::is_tick`].
+    pub pauses: bool,
+    /// The pointers of the threads that a state does not hold.
+    pub other_roots: Vec<Value>,
+    /// How often a fault that does not count has ended some runs.
+    pub cuts: u64,
     links: Vec<Link>,
     events: Vec<(History, Event)>,
     newest_object: u32,
@@ -123,6 +131,9 @@ impl<'a> Executor<'a> {
             aliases: Map::default(),
             global_kinds: code.globals.iter().map(|global| global.kind).collect(),
             most_cells: 256,
+            pauses: false,
+            other_roots: Vec::new(),
+            cuts: 0,
             links: vec![Link::ROOT],
             events: vec![(History::EMPTY, Event::Start)],
             newest_object: code.statics.len() as u32,
@@ -185,17 +196,44 @@ impl<'a> Executor<'a> {
     /// Executes instructions until control changes.
     pub fn run(&mut self, state: &mut State) -> Result<Next, Stopped> {
         loop {
-            self.steps += 1;
-            if self.steps.is_multiple_of(1 << 12) {
-                self.budget.poll()?;
+            if self.pauses && self.question.is_tick(state.frame.site) {
+                return Ok(Next::Shared);
             }
-            match self.step(state) {
-                Ok(None) => state.frame.site.position += 1,
+            match self.advance(state) {
+                Ok(None) => {}
                 Ok(Some(next)) => return Ok(next),
                 Err(Halt::Over) => return Ok(Next::Ended),
                 Err(Halt::Stopped(stopped)) => return Err(stopped),
             }
         }
+    }
+
+    /// Executes one instruction, and tells if control changes.
+    #[inline]
+    pub fn advance(&mut self, state: &mut State) -> Stepped<Option<Next>> {
+        self.steps += 1;
+        if self.steps.is_multiple_of(1 << 12) {
+            self.budget.poll()?;
+        }
+        let next = self.step(state)?;
+        state.frame.site.position += u32::from(next.is_none());
+        Ok(next)
+    }
+
+    /// Drops the runs in which `condition` is false.
+    pub fn restrict(&mut self, state: &mut State, condition: Term) -> Stepped<()> {
+        match self.decide(&mut state.guard, condition)? {
+            Some(true) => {}
+            Some(false) => return Err(Halt::Over),
+            None => self.assume(&mut state.guard, condition),
+        }
+        Ok(())
+    }
+
+    /// A number that no object has had.
+    pub fn new_object(&mut self) -> u32 {
+        self.newest_object += 1;
+        self.newest_object
     }
 
     #[inline]
@@ -275,7 +313,12 @@ impl<'a> Executor<'a> {
                     .extend((ending == Ending::Exit).then(|| self.links[state.guard.link].whole));
                 return Err(Halt::Over);
             }
-            Instruction::External { .. } => self.demand(state, Term::FALSE, Some(Fault::Unmodelled))?,
+            Instruction::External { .. } => {
+                self.demand(state, Term::FALSE, Some(Fault::Unmodelled))?
+            }
+            ref instruction if instruction.is_about_threads() => {
+                return declined("this engine does not follow threads");
+            }
             ref instruction => return self.use_memory(state, instruction),
         }
         Ok(None)
@@ -335,6 +378,7 @@ impl<'a> Executor<'a> {
             return Ok(());
         }
         let decided = self.decide(&mut state.guard, safe)?;
+        self.cuts += u64::from(decided != Some(true) && treatment == Some(Treatment::Ends));
         // A run that overflows may go on for ever, so a search that meets one proves no termination.
         let is_recorded = treatment != Some(Treatment::Ends) || fault == Some(Fault::Overflow);
         if decided != Some(true) && is_recorded {

@@ -125,21 +125,30 @@ impl<'a> Lowering<'a> {
         );
         let rest = signature.variadic.then(|| self.pack(&arguments[parameters.len()..]));
         values.extend(rest);
-        let procedure = *self.procedures.entry(function).or_insert_with(|| {
-            let procedure = self.out.declare(&own.name, body.in_library);
-            self.owed.push((procedure, Owed::Function(function)));
-            procedure
-        });
-        let value = self.out.call(
-            procedure,
-            &values,
+        let (procedure, gives) = (
+            self.procedure_of(function),
             self.kind(signature.result).filter(|_| result != Type::VOID),
         );
+        let is_atomic = own
+            .name
+            .strip_prefix("__VERIFIER_atomic_")
+            .is_some_and(|rest| !matches!(rest, "begin" | "end"));
+        let value = self.atomically(is_atomic, |this| this.out.call(procedure, &values, gives));
         rest.into_iter().for_each(|address| {
             self.out.emit(Instruction::Release { address, region: Region::Scope })
         });
         self.follow_long_jump();
         record.unwrap_or_else(|| self.as_result(value, result))
+    }
+
+    pub(super) fn procedure_of(&mut self, function: FunctionId) -> u32 {
+        let own = &self.unit.functions[function.0];
+        *self.procedures.entry(function).or_insert_with(|| {
+            let procedure =
+                self.out.declare(&own.name, own.body.as_ref().is_some_and(|body| body.in_library));
+            self.owed.push((procedure, Owed::Function(function)));
+            procedure
+        })
     }
 
     fn as_result(&mut self, value: Option<Operand>, result: Type) -> Operand {
@@ -189,7 +198,12 @@ impl<'a> Lowering<'a> {
                 );
                 this.when(hit, None, |this| {
                     let own = &this.unit.functions[function.0];
+                    // Threads often start in functions without a parameter.
+                    let is_start = this.has_threads
+                        && types == [Type::VOID_POINTER]
+                        && result == Type::VOID_POINTER;
                     if own.body.as_ref().is_some_and(|body| body.parameters.len() < arguments.len())
+                        && !is_start
                         && !this
                             .unit
                             .types

@@ -80,7 +80,14 @@ impl<'a> Lowering<'a> {
                     .then(|| self.remark(expression))
                     .flatten();
                 self.at(expression.at);
-                self.read(location, of_type, remark)
+                let is_atomic = of_type.is_atomic()
+                    && matches!(location, Location::Memory(..))
+                    && self.kind(of_type).is_some();
+                self.atomically(is_atomic, |this| this.read(location, of_type, remark))
+            }
+            Form::Atomic { kind, address, of_type, value } => {
+                self.at(expression.at);
+                self.atomic(kind, address, *of_type, value.as_deref())
             }
             Form::Address(inner) => match self.locate(inner) {
                 Location::Memory(address, _) => address,
@@ -216,19 +223,27 @@ impl<'a> Lowering<'a> {
         // A call on the right of `+=` comes before the target is read.
         self.frame.early =
             right_operand(value).filter(|_| *reads).map(|operand| (operand, self.value(operand)));
-        self.at(target.at);
-        let old = if *reads { self.read(location, of_type, remark) } else { self.nothing(of_type) };
-        let old = if *gives_old && is_used { self.out.keep(old) } else { old };
-        self.frame.current.push(old);
-        let new = self.value(value);
-        self.frame.current.pop();
-        self.at(target.at);
-        match location {
-            Location::Register(register) if !is_used && new != old => {
-                self.out.assign(register, new)
-            }
-            _ => self.write(location, of_type, new, remark),
+        let is_atomic = of_type.is_atomic() && matches!(location, Location::Memory(..));
+        if is_atomic && !*reads {
+            self.frame.early = Some((value, self.value(value)));
         }
+        self.at(target.at);
+        let (old, new) = self.atomically(is_atomic, |this| {
+            let old =
+                if *reads { this.read(location, of_type, remark) } else { this.nothing(of_type) };
+            let old = if *gives_old && is_used { this.out.keep(old) } else { old };
+            this.frame.current.push(old);
+            let new = this.value(value);
+            this.frame.current.pop();
+            this.at(target.at);
+            match location {
+                Location::Register(register) if !is_used && new != old => {
+                    this.out.assign(register, new)
+                }
+                _ => this.write(location, of_type, new, remark),
+            }
+            (old, new)
+        });
         match location {
             _ if *gives_old || !is_used => old,
             Location::Memory(address, _) if self.kind(of_type).is_none() => address,

@@ -30,7 +30,7 @@ impl Lowering<'_> {
         let is_missing = |function: &Function| {
             let is_known = function.name.starts_with('_')
                 || matches!(function.name.as_str(), "scanf" | "fscanf" | "quick_exit");
-            function.is_foreign && function.is_used && !is_known
+            function.is_foreign && function.uses > 0 && !is_known
         };
         let open = self
             .unit
@@ -94,6 +94,14 @@ impl Lowering<'_> {
         match (name, &values[..]) {
             _ if kinds.contains(&None) => {
                 self.unmodelled(&format!("the function `{name}`, which no file defines"))
+            }
+            _ if let Some(value) = self.primitive(name, &values) => return value,
+            _ if let Some(mpi) =
+                quod_mpi::interface::function(name).filter(|own| own.name == name)
+                && let Some(given) = values.get(crate::mpi::extra_arguments(name)..)
+                && given.len() == mpi.parameters.len() =>
+            {
+                return self.out.external(name, given, self.kind(result));
             }
             (_, [])
                 if gives_input(name)

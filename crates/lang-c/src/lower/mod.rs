@@ -6,13 +6,14 @@ mod intrinsic;
 mod statement;
 mod storage;
 mod stream;
+mod thread;
 
 use crate::lexer::Tokens;
 use crate::syntax::{Body, Expression, FunctionId, LabelId, ScopeId, Unit, VariableId};
 use crate::types::Type;
 use crate::{Program, Settings};
 use quod_base::{Map, OrderedMap};
-use quod_code::{Ending, Fault, Instruction, Kind, Operand, Origin};
+use quod_code::{Ending, Fault, Instruction, Kind, Operand, Origin, Region};
 use quod_lower::{Builder, Label};
 use storage::Location;
 
@@ -53,7 +54,11 @@ struct Lowering<'a> {
     /// The procedure for calls through pointers with these types of arguments and result.
     dispatchers: OrderedMap<(Vec<Type>, Type), u32>,
     owed: Vec<(u32, Owed)>,
-    initializers: Vec<u32>,
+    /// Each with whether every thread runs it.
+    initializers: Vec<(u32, bool)>,
+    has_threads: bool,
+    /// The procedure that sets up the thread-local variables.
+    thread_locals: u32,
     /// During a `longjmp`: the mark of its `setjmp`, and its value.
     long_jump: Option<(Operand, Operand)>,
 }
@@ -65,6 +70,7 @@ pub(crate) fn lower(
 ) -> Result<Program, String> {
     let mut out = Builder::new(unit.types.pointer_size);
     let (start, entered) = (out.declare("the start", true), out.declare("the start", true));
+    let thread_locals = out.declare("the start of a thread", true);
     let jumps = unit
         .functions
         .iter()
@@ -85,6 +91,9 @@ pub(crate) fn lower(
         dispatchers: OrderedMap::default(),
         owed: Vec::new(),
         initializers: Vec::new(),
+        has_threads: settings.has_threads
+            || unit.uses("pthread_create") + unit.uses("thrd_create") > 0,
+        thread_locals,
         long_jump,
     };
     lowering.enter_program()?;
@@ -104,11 +113,13 @@ pub(crate) fn lower(
         (0..lowering.dispatchers.len()).for_each(|position| lowering.dispatcher(position));
     }
     let (hooks, mut out) = (lowering.hooks(), lowering.out);
-    lowering
-        .initializers
-        .iter()
-        .chain([&entered])
-        .for_each(|&procedure| _ = out.call(procedure, &[], None));
+    let (own, shared): (Vec<(u32, bool)>, Vec<_>) =
+        lowering.initializers.iter().partition(|own| own.1);
+    own.into_iter().for_each(|own| _ = out.call(own.0, &[], None));
+    out.emit(Instruction::Return(None));
+    out.finish(thread_locals, 0);
+    let all = shared.into_iter().map(|own| own.0).chain([thread_locals, entered]);
+    all.for_each(|procedure| _ = out.call(procedure, &[], None));
     out.finish(start, 0);
     out.code.files = tokens.files.clone();
     Ok(Program { code: out.into_code(), hooks })
@@ -151,12 +162,20 @@ impl<'a> Lowering<'a> {
         {
             self.call_function(FunctionId(constructor), &[], None, Type::VOID);
         }
+        let is_parallel =
+            unit.functions.iter().any(|own| own.uses > 0 && own.name.starts_with("MPI_"));
         let mut arguments: Vec<(Operand, Type)> = Vec::new();
         for (position, parameter) in body.parameters.iter().enumerate() {
             let variable = &unit.variables[parameter.0];
             self.at(variable.at);
             let value = match self.kind(variable.of_type) {
                 Some(Kind::Pointer) if !variable.is_used => self.out.constant(Kind::Pointer, 0),
+                Some(Kind::Pointer) if name == "main" && position == 1 && is_parallel => {
+                    self.call_library("__quod_no_arguments", &[], Type::VOID_POINTER)
+                }
+                Some(kind @ Kind::Int { .. }) if name == "main" && is_parallel => {
+                    self.out.constant(kind, 1)
+                }
                 Some(Kind::Pointer) if name == "main" && position == 1 => {
                     self.call_library("__quod_arguments", &arguments, Type::VOID_POINTER)
                 }
@@ -264,9 +283,17 @@ impl<'a> Lowering<'a> {
         let own = &self.unit.variables[variable.0];
         self.procedure(number, |this| {
             this.at(own.at);
+            if let Location::Memory(address @ Operand::Global(_), _) = this.location(variable) {
+                let size = this
+                    .out
+                    .constant(Kind::SIZE, this.unit.types.size(own.of_type).unwrap_or(0).into());
+                let name = this.out.text(&own.name);
+                let object = this.out.allocate(size, Region::Scope, own.is_defined, Some(name));
+                this.out.assign(address, object);
+            }
             match (&own.initializer, this.location(variable)) {
                 (Some(parts), location) => this.set_parts(location, parts),
-                (None, Location::Register(target)) => {
+                (None, Location::Register(target)) if !own.is_defined => {
                     this.out.emit(Instruction::Havoc { target, origin: Origin::Indeterminate })
                 }
                 (None, _) => {}

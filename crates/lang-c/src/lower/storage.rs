@@ -29,7 +29,10 @@ impl<'a> Lowering<'a> {
         }
         let (own, types) = (&self.unit.variables[variable.0], &self.unit.types);
         let name = Some(own.name.as_str()).filter(|name| !name.is_empty());
-        let location = match (self.kind(own.of_type).filter(|_| !own.has_address), own.is_static) {
+        let is_own = self.has_threads && own.is_thread_local;
+        let is_shared = own.has_address || self.has_threads && own.is_static && !is_own;
+        let location = match (self.kind(own.of_type).filter(|_| !is_shared), own.is_static) {
+            (None, true) if is_own => Location::Memory(self.out.global(Kind::Pointer, None), None),
             (Some(kind), true) => Location::Register(self.out.global(kind, name)),
             (Some(kind), false) => Location::Register(self.out.local(kind, name)),
             (None, false) => Location::Memory(self.out.local(Kind::Pointer, None), None),
@@ -63,10 +66,10 @@ impl<'a> Lowering<'a> {
                 )
             }
         };
-        if own.is_static && (own.initializer.is_some() || !own.is_defined) {
+        if own.is_static && (own.initializer.is_some() || !own.is_defined || is_own) {
             let procedure = self.out.declare(&own.name, true);
             self.owed.push((procedure, Owed::Initializer(variable)));
-            self.initializers.push(procedure);
+            self.initializers.push((procedure, is_own));
         }
         self.locations.insert(variable, location);
         location

@@ -21,6 +21,11 @@ impl Parser<'_> {
         let read: fn(&mut Self, &str, u32) -> Parsed<Expression> = match short.unwrap_or(name) {
             _ if !self.sees("(") => return Ok(None),
             "_Generic" => Self::generic,
+            _ if ["__atomic_", "__sync_"].iter().any(|start| name.starts_with(start))
+                && self.meaning(name).is_none() =>
+            {
+                Self::atomic
+            }
             "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" if self.inside.scope.is_some() => {
                 Self::with_arguments
             }

@@ -109,7 +109,7 @@ impl<'a> Parser<'a> {
                     body: None,
                     is_mentioned: false,
                     is_foreign: !self.in_library,
-                    is_used: false,
+                    uses: 0,
                     is_constructor: false,
                     is_destructor: false,
                 };
@@ -230,6 +230,7 @@ impl<'a> Parser<'a> {
         let initializer = if self.eat("=") { Some(self.initialize(variable)?) } else { inferred };
         let own = &mut self.unit.variables[variable.0];
         if own.is_static {
+            own.is_thread_local |= specifiers.is_thread_local;
             own.is_defined |= initializer.is_some();
             if initializer.is_some()
                 && std::mem::replace(&mut own.initializer, initializer).is_some()

@@ -25,7 +25,8 @@ pub(super) struct Parameters<'a> {
 }
 
 enum Layer {
-    Pointer,
+    /// With whether it is atomic.
+    Pointer(bool),
     Array(Length),
     Function(Option<Vec<Type>>, bool),
 }
@@ -63,8 +64,9 @@ impl<'a> Parser<'a> {
         own.of_type = self.attributed(own.of_type, own.attributes);
         for layer in layers.into_iter().rev() {
             let (inner, types) = (own.of_type, &self.unit.types);
+            let is_atomic = matches!(layer, Layer::Pointer(true));
             let shape = match layer {
-                Layer::Pointer => Shape::Pointer(inner),
+                Layer::Pointer(_) => Shape::Pointer(inner),
                 Layer::Array(_) if types.size(inner).is_none() && !types.is_variable(inner) => {
                     return self.fail(own.at, "the elements of this array have no size");
                 }
@@ -73,18 +75,22 @@ impl<'a> Parser<'a> {
                     Shape::Function(Signature { result: inner, parameters, variadic }.into())
                 }
             };
-            own.of_type = self.unit.types.intern(shape);
+            own.of_type = self.unit.types.intern(shape).atomic_if(is_atomic);
         }
         Ok(own)
     }
 
     /// Adds the layers from the name outwards.
     fn layers(&mut self, own: &mut Declarator<'a>, layers: &mut Vec<Layer>) -> Parsed<()> {
-        let mut pointers = 0;
+        let mut pointers = Vec::new();
         loop {
             self.attributes(&mut own.attributes)?;
             if self.sees("*") {
-                pointers += 1;
+                pointers.push(false);
+            } else if self.sees("_Atomic")
+                && let Some(last) = pointers.last_mut()
+            {
+                *last = true;
             } else if !is_qualifier(self.peek().text) {
                 break;
             }
@@ -109,7 +115,7 @@ impl<'a> Parser<'a> {
                 own.parameters = own.parameters.take().or(layers.is_empty().then_some(parameters));
                 layers.push(layer);
             } else {
-                layers.extend((0..pointers).map(|_| Layer::Pointer));
+                layers.extend(pointers.into_iter().rev().map(Layer::Pointer));
                 return Ok(());
             }
         }
@@ -193,7 +199,7 @@ impl<'a> Parser<'a> {
         match *self.types().shape(of_type) {
             Shape::Array(element, _) => self.unit.types.pointer_to(element),
             Shape::Function(_) => self.unit.types.pointer_to(of_type),
-            _ => of_type,
+            _ => of_type.plain(),
         }
     }
 }

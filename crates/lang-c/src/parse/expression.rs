@@ -277,7 +277,7 @@ impl<'a> Parser<'a> {
         match known {
             Some(Meaning::Variable(variable)) => Ok(self.use_variable(variable, at)),
             Some(Meaning::Function(function, of_type)) => {
-                self.unit.functions[function.0].is_used = true;
+                self.unit.functions[function.0].uses += usize::from(!self.in_library);
                 Ok(self.make(Form::Function(function), of_type, at))
             }
             Some(Meaning::Enumerator(bits, of_type)) => {

@@ -1,5 +1,6 @@
 //! Parsing, name resolution and type checking, in one pass: C's grammar needs the names.
 
+mod atomic;
 mod builtin;
 mod constant;
 mod declaration;
@@ -84,6 +85,7 @@ pub(crate) fn parse<'a>(tokens: &'a Tokens<'a>, model: DataModel) -> Parsed<Unit
         functions: Vec::new(),
         scopes: Vec::new(),
         labels: Vec::new(),
+        joins_without_result: 0,
     };
     let mut parser = Parser {
         tokens,
@@ -225,6 +227,7 @@ impl<'a> Parser<'a> {
             of_type,
             at,
             is_static,
+            is_thread_local: false,
             is_defined: true,
             is_used: false,
             has_address: false,

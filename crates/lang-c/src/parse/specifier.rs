@@ -32,6 +32,7 @@ pub(super) struct Specifiers {
     pub of_type: Type,
     pub storage: Storage,
     pub inline: bool,
+    pub is_thread_local: bool,
     /// Whether the initializer gives the type.
     pub inferred: bool,
     pub attributes: Attributes,
@@ -112,13 +113,16 @@ impl Parser<'_> {
             of_type: Type::INT,
             storage: Storage::None,
             inline: false,
+            is_thread_local: false,
             inferred: false,
             attributes: Attributes::default(),
         };
         let (mut named, mut base, mut sign, mut longs, mut complex) = (None, None, None, 0, false);
+        let mut is_atomic = false;
         loop {
             self.attributes(&mut own.attributes)?;
             let word = self.peek().text;
+            is_atomic |= word == "_Atomic";
             let is_first = named.is_none() && base.is_none() && sign.is_none() && longs == 0;
             self.position += 1;
             match word {
@@ -154,7 +158,8 @@ impl Parser<'_> {
                     own.attributes.alignment = own.attributes.alignment.max(alignment);
                     self.expect(")")?;
                 }
-                "auto" | "register" | "_Noreturn" | "_Thread_local" | "__extension__" => {}
+                "_Thread_local" => own.is_thread_local = true,
+                "auto" | "register" | "_Noreturn" | "__extension__" => {}
                 _ if is_qualifier(word) => {}
                 _ => match (self.meaning(word), named_float(word)) {
                     (Some(Meaning::Typedef(of_type, alignment)), _) if is_first => {
@@ -180,7 +185,7 @@ impl Parser<'_> {
             ("double", ..=1) => Shape::Float([Precision::Double, Precision::Extended][longs]),
             _ => return self.fail(start, "these words make no type"),
         };
-        own.of_type = named.unwrap_or_else(|| self.unit.types.intern(shape));
+        own.of_type = named.unwrap_or_else(|| self.unit.types.intern(shape)).atomic_if(is_atomic);
         if complex {
             let (size, alignment) =
                 (self.types().size(own.of_type).unwrap_or(8), self.types().alignment(own.of_type));

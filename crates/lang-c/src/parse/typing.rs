@@ -69,6 +69,12 @@ impl Parser<'_> {
     pub(super) fn value(&mut self, expression: Expression) -> Expression {
         match self.adjusted(expression.of_type) {
             same if same == expression.of_type => expression,
+            plain if plain == expression.of_type.plain() => match self.types().kind(plain) {
+                Some(_) => wrap(expression, Form::Cast, plain),
+                None => {
+                    self.make(Form::Unmodelled("an atomic struct".into()), plain, expression.at)
+                }
+            },
             pointer => wrap(expression, Form::Address, pointer),
         }
     }
@@ -450,6 +456,12 @@ impl Parser<'_> {
         callee: Expression,
         given: Vec<Expression>,
     ) -> Parsed<Expression> {
+        if let (Form::Function(function), [_, result]) = (&callee.form, &given[..])
+            && matches!(self.unit.functions[function.0].name.as_str(), "pthread_join" | "thrd_join")
+            && self.constant(result) == Some(0)
+        {
+            self.unit.joins_without_result += 1;
+        }
         let (at, callee) = (callee.at, self.value(callee));
         let Some(signature) = self
             .types()

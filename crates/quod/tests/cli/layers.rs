@@ -11,6 +11,7 @@ fn allowed(name: &str) -> Option<&'static [&'static str]> {
         "model" => &["base", "term", "sat", "smt"],
         "code" => &["base", "term", "model"],
         "lower" => &["base", "term", "code"],
+        "mpi" => &["base", "term", "model", "code"],
         "execute" => &["base", "term", "smt", "model", "code"],
         "check" => &["base", "term", "smt", "model", "code"],
         "transform" => &["base", "term", "sat", "smt", "model"],
@@ -20,7 +21,9 @@ fn allowed(name: &str) -> Option<&'static [&'static str]> {
         // Only for the bit-blaster, which writes witness circuits.
         "lang-aiger" => &["base", "term", "sat", "smt", "model"],
         "quod" => return None,
-        _ if name.starts_with("lang-") => &["base", "term", "model", "story", "code", "lower"],
+        _ if name.starts_with("lang-") => {
+            &["base", "term", "model", "story", "code", "lower", "mpi"]
+        }
         _ => panic!("`{name}` has no place in the layers"),
     })
 }

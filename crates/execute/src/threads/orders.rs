@@ -1,0 +1,727 @@
+//! Bounded model checking over the orders of events (Alglave, Kroening and Tautschnig, 2013).
+//!
+//! Each thread is executed once, alone. A read of shared memory gives a new unknown, and each use of
+//! such memory gets a clock; constraints then say that a read sees the latest write. An atomic section
+//! has one clock, and ties go to the thread that was executed first. Which bytes are shared, and what
+//! the pointers there point to, is learnt by doing all that again until nothing is added.
+
+use super::NUMBER;
+use crate::algebra::{OBJECT, Value};
+use crate::sweep::{Policy, sweep};
+use crate::symbolic::{
+    Event, Executor, Failure, Halt, History, Object, Recorder, State, Stepped, declined,
+};
+use quod_base::{Map, OrderedMap, Set, Stopped};
+use quod_code::{
+    Access, Fault, Footprint, Instruction, Kind, LOCK_WORD, Operation, Region, Run, Site, Turn,
+};
+use quod_smt::Valuation;
+use quod_term::Term;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+const MOST_THREADS: usize = 200;
+
+/// What earlier passes have shown.
+#[derive(Default)]
+pub(crate) struct Sharing {
+    bytes: Footprint,
+    /// By object: those that the pointers written to it point into.
+    pointees: Map<u32, BTreeSet<u32>>,
+    /// How many steps there are.
+    steps: usize,
+}
+
+/// Something that a thread does at a clock.
+struct Step {
+    thread: u32,
+    guard: Term,
+    clock: Value,
+    /// What the thread has done since its last step.
+    history: History,
+    is_atomic: bool,
+    spawns: Option<u32>,
+}
+
+/// A use of one object by a step.
+#[derive(Clone, Copy)]
+struct Use {
+    step: usize,
+    /// That the step is taken, and that it is this object.
+    when: Term,
+    access: Access,
+    /// The offset, kind and value; none for the end of the object's life.
+    cell: Option<(Value, Kind, Value)>,
+}
+
+pub(crate) struct Orders<'s, P> {
+    bounds: &'s mut P,
+    sharing: &'s mut Sharing,
+    is_stale: bool,
+    clock: Kind,
+    /// Where a state keeps its clock, and after that how many atomic sections it is in.
+    slot: usize,
+    thread: u32,
+    /// For each thread: its first state, its parent, and how many accesses there had been by then.
+    threads: Vec<(Option<State>, u32, usize)>,
+    /// By thread and access: how many accesses had gone before its last.
+    touched: OrderedMap<(u32, Access), usize>,
+    accesses: usize,
+    /// Each new object as it was at first, with its thread.
+    made: Map<u32, (u32, Object)>,
+    released: Map<u32, Set<u32>>,
+    steps: Vec<Step>,
+    uses: OrderedMap<u32, Vec<Use>>,
+    /// The reads, each with what it gives if no write is before it.
+    reads: Vec<(Vec<Use>, Value)>,
+    /// The steps that join a thread, each with its number, and those that end one.
+    joins: Vec<(usize, Value)>,
+    ends: Vec<usize>,
+    constraints: Vec<Term>,
+    /// For each of the executor's failures: its thread, and the step that races if that is what it is.
+    culprits: Vec<(u32, Option<usize>)>,
+}
+
+impl<'s, P: Policy> Orders<'s, P> {
+    /// Executes all threads within `bounds`. Gives nothing if that has added to `sharing`.
+    pub fn new(
+        executor: &mut Executor<'_>,
+        bounds: &'s mut P,
+        sharing: &'s mut Sharing,
+    ) -> Result<Option<Self>, Stopped> {
+        let question = executor.question;
+        if [Fault::Deadlock, Fault::Leak, Fault::Unreleased]
+            .into_iter()
+            .any(|own| question.wanted.contains(own))
+            || question.flow.effects.iter().any(|own| own.frame_objects)
+        {
+            return Err(Stopped::Declined(
+                "orders of events say nothing of deadlock, leaks or `alloca`".into(),
+            ));
+        }
+        let (clock, slot) =
+            (Kind::unsigned((sharing.steps + 4).ilog2() + 1), executor.global_kinds.len());
+        executor.global_kinds.extend([clock, NUMBER]);
+        executor.pauses = true;
+        let (touched, made, released, steps, uses, reads, joins, ends, constraints, culprits) =
+            Default::default();
+        let threads = vec![(Some(executor.start()), 0, 0)];
+        let mut this = Self {
+            bounds,
+            sharing,
+            is_stale: false,
+            clock,
+            slot,
+            thread: 0,
+            threads,
+            touched,
+            accesses: 0,
+            made,
+            released,
+            steps,
+            uses,
+            reads,
+            joins,
+            ends,
+            constraints,
+            culprits,
+        };
+        while let Some(start) =
+            this.threads.get_mut(this.thread as usize).and_then(|own| own.0.take())
+        {
+            sweep(executor, start, &mut this)?;
+            this.culprits.resize(executor.failures.len(), (this.thread, None));
+            this.thread += 1;
+        }
+        this.learn();
+        this.is_stale |= this.steps.len() + 2 > clock.mask() as usize;
+        this.sharing.steps = this.steps.len();
+        Ok((!this.is_stale).then_some(this))
+    }
+
+    /// Whether `thread` has made an access before `other` or one of its ancestors was started by it.
+    fn precedes(&self, thread: u32, time: usize, mut other: u32) -> bool {
+        while other > thread && self.threads[other as usize].1 != thread {
+            other = self.threads[other as usize].1;
+        }
+        other > thread && time < self.threads[other as usize].2
+    }
+
+    fn share(&mut self, access: Access) {
+        let access = Access { writes: true, ..access };
+        if !self
+            .sharing
+            .bytes
+            .conflicts(access)
+            .any(|own| own.0.start <= access.start && access.end <= own.0.end)
+        {
+            self.sharing.bytes.add(access, Site::default());
+            self.is_stale = true;
+        }
+    }
+
+    fn learn(&mut self) {
+        let mut all: Vec<(Access, u32, usize)> =
+            self.touched.iter().map(|(key, &time)| (key.1, key.0, time)).collect();
+        all.sort_unstable();
+        for (position, &(access, thread, time)) in all.iter().enumerate() {
+            let near = all[position..]
+                .iter()
+                .take_while(|other| other.0.object == access.object && other.0.start < access.end);
+            for &(theirs, other, when) in
+                near.filter(|other| other.1 != thread && other.0.conflicts(access))
+            {
+                if !self.precedes(thread, time, other) && !self.precedes(other, when, thread) {
+                    [access, theirs].into_iter().for_each(|own| self.share(own));
+                }
+            }
+        }
+    }
+
+    /// Notes the accesses of an instruction, and tells whether they are of shared memory.
+    fn is_shared(&mut self, accesses: &[Access]) -> bool {
+        if self.threads.len() == 1 {
+            return false;
+        }
+        self.accesses += 1;
+        self.touched.extend(accesses.iter().map(|&access| ((self.thread, access), self.accesses)));
+        let is_shared =
+            accesses.iter().any(|&access| self.sharing.bytes.conflicts(access).next().is_some());
+        accesses.iter().filter(|_| is_shared).for_each(|&access| self.share(access));
+        is_shared
+    }
+
+    fn depth(&self, state: &State) -> Stepped<u128> {
+        state.globals[self.slot + 1]
+            .known()
+            .map_or_else(|| declined("paths meet inside and outside an atomic section"), Ok)
+    }
+
+    fn add_step(
+        &mut self,
+        executor: &mut Executor<'_>,
+        state: &mut State,
+        is_atomic: bool,
+    ) -> Stepped<usize> {
+        let (guard, before) = (executor.formula(&state.guard), state.globals[self.slot]);
+        if self.depth(state)? == 0 {
+            let clock = executor.arbitrary(self.clock);
+            let is_later = executor.algebra.test(Operation::Less, self.clock, before, clock);
+            self.constraints.push(executor.algebra.terms.implies(guard, is_later));
+            Rc::make_mut(&mut state.globals)[self.slot] = clock;
+        }
+        executor.record(&mut state.history, Event::Ticks(self.thread, 1));
+        let (history, is_atomic) = (
+            std::mem::replace(&mut state.history, History::EMPTY),
+            is_atomic || self.depth(state)? > 0,
+        );
+        self.steps.push(Step {
+            thread: self.thread,
+            guard,
+            clock: state.globals[self.slot],
+            history,
+            is_atomic,
+            spawns: None,
+        });
+        Ok(self.steps.len() - 1)
+    }
+
+    fn add_uses(
+        &mut self,
+        executor: &mut Executor<'_>,
+        state: &State,
+        step: usize,
+        address: Value,
+        accesses: &[Access],
+        cell: Option<(Kind, Value)>,
+    ) -> Vec<Use> {
+        let (object, offset) = executor.algebra.parts(address);
+        let mut added = Vec::new();
+        for (number, when) in executor.targets(state, object) {
+            let Some(&access) = accesses.iter().find(|own| own.object == number) else { continue };
+            let when = executor.algebra.terms.and([self.steps[step].guard, when]);
+            added.push(Use {
+                step,
+                when,
+                access,
+                cell: cell.map(|(kind, value)| (offset, kind, value)),
+            });
+            self.uses.entry(number).or_default().extend(added.last());
+        }
+        added
+    }
+
+    /// An unknown for what a read gives. A pointer may be to an object that another thread has made.
+    fn unknown(
+        &mut self,
+        executor: &mut Executor<'_>,
+        state: &mut State,
+        kind: Kind,
+        first: Value,
+        accesses: &[Access],
+    ) -> Stepped<Value> {
+        if kind != Kind::Pointer {
+            return Ok(executor.arbitrary(kind));
+        }
+        let written = accesses
+            .iter()
+            .filter_map(|own| self.sharing.pointees.get(&own.object))
+            .flatten()
+            .copied();
+        let first = executor.algebra.parts(first).0;
+        let all: BTreeSet<u32> =
+            executor.targets(state, first).into_iter().map(|own| own.0).chain(written).collect();
+        for &number in all.iter().filter(|&&number| number != 0) {
+            match (self.made.get(&number), self.released.get(&number)) {
+                _ if state.objects.get(number.into()).is_some() => {}
+                (_, Some(by)) if by.contains(&self.thread) => {}
+                (Some((maker, object)), None) if *maker != self.thread => {
+                    state.objects.insert(number.into(), object.clone())
+                }
+                _ => return declined("a thread gets an object that a later one makes"),
+            }
+        }
+        let object = executor.algebra.variable("", OBJECT);
+        executor.aliases.insert(object, all.into_iter().collect());
+        let offset = executor.arbitrary(Kind::OFFSET);
+        Ok(executor.algebra.pointer(Value::Open(object), offset))
+    }
+
+    /// Executes an instruction that other threads can notice.
+    fn execute(&mut self, executor: &mut Executor<'_>, state: &mut State) -> Stepped<()> {
+        let (code, instruction) = (executor.code, executor.code.instruction(state.frame.site));
+        let accesses: Vec<Access> =
+            instruction.touches(code).flat_map(|own| executor.accesses(state, own)).collect();
+        let (is_shared, depth) = (self.is_shared(&accesses), self.depth(state)?);
+        let address =
+            instruction.touches(code).next().map_or(Value::ZERO, |own| executor.get(state, own.0));
+        if let (true, Instruction::Load { kind, .. } | Instruction::Store { kind, .. }) =
+            (is_shared, instruction)
+        {
+            let (offset, size) = (executor.algebra.parts(address).1, code.size_of(*kind));
+            let rest = executor.algebra.binary(
+                Operation::Remainder,
+                Kind::SIZE,
+                offset,
+                Value::Known(size.into()),
+            );
+            let is_aligned = executor.algebra.test(Operation::Equal, Kind::SIZE, rest, Value::ZERO);
+            executor.demand(
+                state,
+                if offset.known().is_some() { Term::TRUE } else { is_aligned },
+                None,
+            )?;
+        }
+        match *instruction {
+            Instruction::Load { target, kind, .. } if is_shared => {
+                let first = executor.load(state, address, kind)?;
+                let (value, step) = (
+                    self.unknown(executor, state, kind, first, &accesses)?,
+                    self.add_step(executor, state, false)?,
+                );
+                let uses =
+                    self.add_uses(executor, state, step, address, &accesses, Some((kind, value)));
+                self.reads.push((uses, first));
+                state.set(target, value);
+            }
+            Instruction::Store { kind, value, .. } if is_shared => {
+                executor.access(state, address, code.size_of(kind), true)?;
+                let (value, step) =
+                    (executor.get(state, value), self.add_step(executor, state, false)?);
+                for own in self
+                    .add_uses(executor, state, step, address, &accesses, Some((kind, value)))
+                    .into_iter()
+                    .filter(|_| kind == Kind::Pointer)
+                {
+                    let (object, known) = (
+                        executor.algebra.parts(value).0,
+                        self.sharing.pointees.entry(own.access.object).or_default(),
+                    );
+                    executor
+                        .targets(state, object)
+                        .into_iter()
+                        .for_each(|target| self.is_stale |= known.insert(target.0));
+                }
+            }
+            Instruction::Move { .. } | Instruction::Fill { .. } if is_shared => {
+                return declined("a block of shared memory is copied or set");
+            }
+            Instruction::Release { .. } => {
+                accesses.iter().for_each(|own| {
+                    _ = self.released.entry(own.object).or_default().insert(self.thread)
+                });
+                let before = state.clone();
+                executor.advance(state)?;
+                if is_shared {
+                    let step = self.add_step(executor, state, false)?;
+                    self.add_uses(executor, &before, step, address, &accesses, None);
+                } else {
+                    executor.record(&mut state.history, Event::Ticks(self.thread, 1));
+                }
+                return Ok(());
+            }
+            Instruction::Atomic(wait) => {
+                let first = wait.map(|_| executor.load(state, address, LOCK_WORD)).transpose()?;
+                let word = first
+                    .map(|first| if is_shared { executor.arbitrary(LOCK_WORD) } else { first });
+                let is_met = word
+                    .zip(wait)
+                    .map_or(Term::TRUE, |(word, wait)| executor.has_truth(word, wait.1));
+                // A section that cannot end must not begin.
+                let begins =
+                    if depth == 0 { executor.algebra.variable("", Kind::BOOL) } else { Term::TRUE };
+                let guard = executor.formula(&state.guard);
+                self.constraints
+                    .extend((depth > 0).then(|| executor.algebra.terms.implies(guard, is_met)));
+                [begins, is_met].into_iter().try_for_each(|own| executor.restrict(state, own))?;
+                let step = self.add_step(executor, state, true)?;
+                if let Some((word, first)) = word.zip(first).filter(|_| is_shared) {
+                    let uses = self.add_uses(
+                        executor,
+                        state,
+                        step,
+                        address,
+                        &accesses,
+                        Some((LOCK_WORD, word)),
+                    );
+                    self.reads.push((uses, first));
+                }
+                Rc::make_mut(&mut state.globals)[self.slot + 1] = Value::Known(depth + 1);
+            }
+            Instruction::EndAtomic => {
+                self.add_step(executor, state, true)?;
+                Rc::make_mut(&mut state.globals)[self.slot + 1] =
+                    Value::Known(depth.saturating_sub(1));
+            }
+            Instruction::Spawn { .. } if self.threads.len() >= MOST_THREADS => {
+                return declined("there are too many threads for orders of events");
+            }
+            Instruction::Spawn { target, callee, ref arguments } => {
+                let (step, number) =
+                    (self.add_step(executor, state, true)?, self.threads.len() as u32);
+                let mut first = State {
+                    frame: executor.first_frame(state, callee, arguments),
+                    globals: executor.blank(callee).globals,
+                    ..state.clone()
+                };
+                Rc::make_mut(&mut first.globals)[self.slot] = self.steps[step].clock;
+                self.accesses += 1;
+                self.threads.push((Some(first), self.thread, self.accesses));
+                self.steps[step].spawns = Some(number);
+                state.set(target, Value::Known(number.into()));
+            }
+            Instruction::Join(thread) => {
+                let returns = executor.algebra.variable("", Kind::BOOL);
+                executor.restrict(state, returns)?;
+                let step = self.add_step(executor, state, true)?;
+                self.joins.push((step, executor.get(state, thread)));
+            }
+            Instruction::Finish => {
+                let step = self.add_step(executor, state, true)?;
+                self.ends.push(step);
+                let is_own = |own: &(u64, &Object)| {
+                    own.1.region == Region::Scope
+                        && self.made.get(&(own.0 as u32)).is_some_and(|made| made.0 == self.thread)
+                };
+                for object in state
+                    .objects
+                    .entries()
+                    .into_iter()
+                    .filter(is_own)
+                    .map(|own| own.0 as u32)
+                    .collect::<Vec<_>>()
+                {
+                    let accesses = [Access { object, start: 0, end: u64::MAX, writes: true }];
+                    if self.is_shared(&accesses) {
+                        self.add_uses(
+                            executor,
+                            state,
+                            step,
+                            Value::Known(quod_code::pointer(object, 0)),
+                            &accesses,
+                            None,
+                        );
+                    }
+                }
+                return Err(Halt::Over);
+            }
+            Instruction::Identify(target) => {
+                executor.record(&mut state.history, Event::Ticks(self.thread, 1));
+                state.set(target, Value::Known(self.thread.into()));
+            }
+            _ => {
+                executor.advance(state)?;
+                executor.record(&mut state.history, Event::Ticks(self.thread, 1));
+                if let &Instruction::Allocate { target, .. } = instruction {
+                    let number =
+                        quod_code::split_pointer(state.peek(target).known().expect("a new object"))
+                            .0;
+                    self.made.insert(
+                        number,
+                        (
+                            self.thread,
+                            state.objects.get(number.into()).expect("a new object").clone(),
+                        ),
+                    );
+                }
+                return Ok(());
+            }
+        }
+        state.frame.site.position += 1;
+        Ok(())
+    }
+
+    fn is_before(&self, executor: &mut Executor<'_>, one: usize, other: usize) -> Term {
+        let (first, second) = (&self.steps[one], &self.steps[other]);
+        match first.thread == second.thread {
+            true => (one < other).into(),
+            false => executor.algebra.test(
+                if one < other { Operation::LessEqual } else { Operation::Less },
+                self.clock,
+                first.clock,
+                second.clock,
+            ),
+        }
+    }
+
+    /// That two uses are both made, and of the same bytes.
+    fn meet(executor: &mut Executor<'_>, one: &Use, other: &Use) -> Result<Term, Stopped> {
+        let same = match one.cell.zip(other.cell) {
+            _ if !one.access.conflicts(other.access) => return Ok(Term::FALSE),
+            None => Term::TRUE,
+            Some(((offset, kind, _), (theirs, other_kind, _))) => {
+                let [own, others] = [kind, other_kind].map(|kind| {
+                    if let Kind::Int { bits, .. } = kind {
+                        Kind::unsigned(bits.into())
+                    } else {
+                        kind
+                    }
+                });
+                let is_odd = |offset: Value| {
+                    offset
+                        .known()
+                        .is_some_and(|known| known % u128::from(executor.code.size_of(kind)) != 0)
+                };
+                if own != others || offset != theirs && (is_odd(offset) || is_odd(theirs)) {
+                    return Err(Stopped::Declined(
+                        "shared memory is used with several types".into(),
+                    ));
+                }
+                executor.algebra.test(Operation::Equal, Kind::OFFSET, offset, theirs)
+            }
+        };
+        Ok(executor.algebra.terms.and([one.when, other.when, same]))
+    }
+
+    /// What every order of the steps obeys. Adds races and uses of dead objects to the failures.
+    pub fn constrain(&mut self, executor: &mut Executor<'_>) -> Result<Term, Stopped> {
+        for (uses, first) in std::mem::take(&mut self.reads) {
+            executor.budget.poll()?;
+            let Some((step, (_, kind, value))) =
+                uses.first().and_then(|own| Some((own.step, own.cell?)))
+            else {
+                continue;
+            };
+            let mut seen: Vec<(Term, Use)> = Vec::new();
+            for (read, &write) in uses
+                .iter()
+                .flat_map(|read| {
+                    self.uses[&read.access.object].iter().map(move |write| (read, write))
+                })
+                .filter(|own| own.1.cell.is_some())
+            {
+                let parts = [
+                    Self::meet(executor, read, &write)?,
+                    self.is_before(executor, write.step, step),
+                ];
+                seen.extend(
+                    Some((executor.algebra.terms.and(parts), write))
+                        .filter(|own| own.0 != Term::FALSE),
+                );
+            }
+            let mut latest = first;
+            for &(is_seen, write) in &seen {
+                let mut parts = vec![is_seen];
+                for &(other_is_seen, other) in &seen {
+                    let later = [other_is_seen, self.is_before(executor, write.step, other.step)];
+                    let hides = executor.algebra.terms.and(later);
+                    parts.push(executor.algebra.terms.not(hides));
+                }
+                let is_latest = executor.algebra.terms.and(parts);
+                latest = executor.algebra.select(
+                    is_latest,
+                    kind,
+                    write.cell.expect("a write").2,
+                    latest,
+                );
+            }
+            let bits = if let Kind::Float(_) = kind { Kind::unsigned(kind.bits()) } else { kind };
+            let [value, latest] = [value, latest].map(|own| {
+                if bits == kind {
+                    own
+                } else {
+                    executor.algebra.compute(Operation::Reinterpret(bits), kind, false, [own; 3])
+                }
+            });
+            let is_read = executor.algebra.test(Operation::Equal, bits, value, latest);
+            self.constraints.push(executor.algebra.terms.implies(self.steps[step].guard, is_read));
+        }
+        for (step, joined) in std::mem::take(&mut self.joins) {
+            for thread in 0..self.threads.len() as u32 {
+                let ends = self.ends.iter().filter(|&&end| self.steps[end].thread == thread);
+                let ends: Vec<Term> = ends
+                    .map(|&end| [self.steps[end].guard, self.is_before(executor, end, step)])
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .map(|own| executor.algebra.terms.and(own))
+                    .collect();
+                let started = self.steps.iter().position(|own| own.spawns == Some(thread));
+                let started = started.map_or([Term::TRUE; 2], |own| {
+                    [self.steps[own].guard, self.is_before(executor, own, step)]
+                });
+                let is_meant = executor.algebra.test(
+                    Operation::Equal,
+                    NUMBER,
+                    joined,
+                    Value::Known(thread.into()),
+                );
+                let (waits, has_ended) = (
+                    executor.algebra.terms.and([
+                        self.steps[step].guard,
+                        is_meant,
+                        started[0],
+                        started[1],
+                    ]),
+                    executor.algebra.terms.or(ends),
+                );
+                self.constraints.push(executor.algebra.terms.implies(waits, has_ended));
+            }
+        }
+        let wanted = executor.question.wanted;
+        for uses in self.uses.values() {
+            executor.budget.poll()?;
+            for (one, other) in
+                uses.iter().flat_map(|one| uses.iter().map(move |other| (one, other)))
+            {
+                let (first, second) = (&self.steps[one.step], &self.steps[other.step]);
+                let ends = one.cell.is_none()
+                    && wanted.contains(if other.cell.is_none() {
+                        Fault::InvalidFree
+                    } else {
+                        Fault::InvalidAccess
+                    });
+                let races = wanted.contains(Fault::Race)
+                    && !first.is_atomic
+                    && (second.is_atomic || one.step < other.step);
+                for racer in [ends.then_some(None), races.then_some(Some(one.step))]
+                    .into_iter()
+                    .flatten()
+                    .filter(|_| first.thread != second.thread)
+                {
+                    let when = match racer {
+                        Some(_) => executor.algebra.test(
+                            Operation::Equal,
+                            self.clock,
+                            first.clock,
+                            second.clock,
+                        ),
+                        None => self.is_before(executor, one.step, other.step),
+                    };
+                    let meet = Self::meet(executor, one, other)?;
+                    if meet != Term::FALSE {
+                        let condition = executor.algebra.terms.and([meet, when]);
+                        executor.failures.push(Failure {
+                            condition,
+                            history: History::EMPTY,
+                            refutes: true,
+                        });
+                        self.culprits.push((second.thread, racer));
+                    }
+                }
+            }
+        }
+        Ok(executor.algebra.terms.and(std::mem::take(&mut self.constraints)))
+    }
+
+    /// The run in `model` that leads to the executor's failure at `position`.
+    pub fn run(&self, executor: &mut Executor<'_>, position: usize, model: &mut Valuation) -> Run {
+        let (thread, racer) = self.culprits[position];
+        let mut taken = Vec::new();
+        for (number, step) in self.steps.iter().enumerate() {
+            let clock = executor.algebra.term(step.clock, self.clock);
+            if model.holds(executor.algebra.terms, step.guard) {
+                let time = crate::algebra::Algebra::bits_of(
+                    model.value(executor.algebra.terms, clock),
+                    self.clock,
+                );
+                taken.push((time, racer != Some(number), number));
+            }
+        }
+        taken.sort_unstable();
+        let is_own = |own: &(u128, bool, usize)| {
+            self.steps[own.2].thread == thread || self.steps[own.2].spawns == Some(thread)
+        };
+        taken.truncate(taken.iter().rposition(is_own).map_or(0, |last| last + 1));
+        let (mut recorder, mut numbers) = (Recorder::new(executor.code), vec![0]);
+        for history in taken
+            .iter()
+            .map(|own| self.steps[own.2].history)
+            .chain([executor.failures[position].history])
+        {
+            recorder.add(executor.events(), history, executor.algebra.terms, model);
+        }
+        numbers.extend(taken.iter().filter_map(|own| self.steps[own.2].spawns));
+        let mut run = recorder.run;
+        run.schedule.push(Turn { thread, ticks: u64::MAX });
+        for turn in &mut run.schedule {
+            turn.thread = numbers.iter().position(|&own| own == turn.thread).unwrap_or(0) as u32;
+        }
+        run
+    }
+}
+
+impl<P: Policy> Policy for Orders<'_, P> {
+    fn repeats(
+        &mut self,
+        executor: &mut Executor<'_>,
+        state: State,
+        counted: bool,
+        rounds: &mut u64,
+    ) -> Result<Option<State>, Stopped> {
+        self.bounds.repeats(executor, state, counted, rounds)
+    }
+
+    fn recurses(
+        &mut self,
+        executor: &mut Executor<'_>,
+        state: State,
+    ) -> Result<Option<State>, Stopped> {
+        self.bounds.recurses(executor, state)
+    }
+
+    fn shares(
+        &mut self,
+        executor: &mut Executor<'_>,
+        mut state: State,
+    ) -> Result<Option<State>, Stopped> {
+        executor.budget.poll()?;
+        match self.execute(executor, &mut state) {
+            Ok(()) => Ok(Some(state)),
+            Err(Halt::Over) => Ok(None),
+            Err(Halt::Stopped(stopped)) => Err(stopped),
+        }
+    }
+
+    fn ends(&mut self, executor: &mut Executor<'_>, state: State) {
+        let is_inside = state.globals[self.slot + 1].known().is_some_and(|depth| depth > 0);
+        if is_inside
+            && matches!(
+                executor.code.instruction(state.frame.site),
+                Instruction::Stop(quod_code::Ending::Abort | quod_code::Ending::Discard)
+            )
+        {
+            let guard = executor.formula(&state.guard);
+            self.constraints.push(executor.algebra.terms.not(guard));
+        }
+    }
+}

@@ -36,7 +36,7 @@ pub enum Fault {
 }
 
 /// A set of faults.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Faults(u16);
 
 impl Faults {

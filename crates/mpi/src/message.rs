@@ -140,7 +140,7 @@ impl World {
         let (place, buffer) = (own.place, own.transfer.as_ref().expect("a receive").buffer.clone());
         let (from, tag, sent) =
             (message.from, message.envelope.tag, setting.position(message.place));
-        self.note(rank, place, Some(Peer::From(from)), || {
+        self.note(rank, place, Some(Peer::From(from, tag)), || {
             format!("gets {} from rank {from} with tag {tag} ({sent})", message.signature)
         });
         if !message.signature.starts(&buffer.signature) {
@@ -243,7 +243,7 @@ impl Call<'_> {
             return Ok(());
         }
         let to = envelope.members[envelope.peer as usize];
-        self.world.note(own, place, Some(Peer::To(to)), || {
+        self.world.note(own, place, Some(Peer::To(to, envelope.tag)), || {
             format!("sends {} to {}", buffer.signature, envelope.words())
         });
         let peer =

@@ -21,12 +21,12 @@ use std::rc::Rc;
 /// After this many urgent calls there is a state anyway, so that an endless program can come back to one.
 const MOST_URGENT: usize = 1 << 14;
 
-/// The other side of an event.
+/// The other side of a message, and its tag.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub enum Peer {
-    To(usize),
-    From(usize),
+    To(usize, i32),
+    From(usize, i32),
 }
 
 /// What a rank does at a place, in words.
@@ -256,7 +256,7 @@ impl World {
                 match fault {
                     Fault::Assertion | Fault::ErrorCall => {
                         self.halt = Some(Halt::Violation(
-                            "An assertion fails:",
+                            "the run goes wrong:",
                             vec![Event { rank, place, peer: None, text }],
                         ))
                     }
@@ -446,7 +446,7 @@ impl World {
         if !waits.is_empty() {
             // Whoever has come to the end is the least to blame.
             waits.sort_by_key(|own| self.ranks[own.rank].phase == Phase::Finalized);
-            return Some(Halt::Violation("Deadlock:", waits));
+            return Some(Halt::Violation("now no rank need ever move:", waits));
         }
         let message = self.messages.first()?;
         let text = format!("rank {} never receives this message", message.to);

@@ -146,11 +146,11 @@ impl Format {
             Self::Smv => {
                 crate::smv::read(source, &reading.properties, terms).map(Box::new).map(Parsed::Smv)
             }
-            Self::C => crate::c::C::read(sources, reading).map(Parsed::subject),
+            Self::C => crate::c::C::read(sources, reading),
             Self::Rust => Rust::read(source, Input::File, reading).map(Parsed::subject),
             Self::Cargo => Rust::read(source, Input::Package, reading).map(Parsed::subject),
             Self::Llvm => Rust::read(source, Input::Module, reading).map(Parsed::subject),
-            Self::SvComp => crate::c::C::read_task(source, reading).map(Parsed::subject),
+            Self::SvComp => crate::c::C::read_task(source, reading),
             Self::Java => crate::java::Java::read(sources, reading).map(Parsed::subject),
             Self::Occam => crate::occam::Occam::read(source, reading).map(Parsed::subject),
             Self::Csp => crate::csp::Csp::read(source, &reading.properties).map(Parsed::subject),

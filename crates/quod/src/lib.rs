@@ -25,6 +25,7 @@ mod groups;
 mod horn;
 mod infinite;
 mod java;
+mod mpi;
 mod nets;
 mod occam;
 mod options;

@@ -21,6 +21,9 @@ pub struct Reading {
     /// The widths of C's types [default: LP64]
     #[arg(long, value_name = "MODEL", ignore_case = true)]
     pub data_model: Option<DataModel>,
+    /// How many processes run an MPI program [default: 2]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub ranks: Option<u16>,
     /// A statechart gets no events from its environment
     #[arg(long)]
     pub closed: bool,

@@ -20,6 +20,8 @@ use std::rc::Rc;
 
 /// With more paths than this waiting, the search turns from breadth to depth.
 const MOST_WAITING: usize = 200_000;
+/// So many steps in a row may be taken without asking the other threads, lest a loop of them starve those.
+const MOST_HURRIED: u32 = 64;
 /// The rounds of loops after which a thread lets other paths have a turn.
 const TURN: u64 = 1 << 12;
 
@@ -46,6 +48,7 @@ pub(super) struct Path {
     /// Whether the thread has yet to pass the point that it was parked at.
     is_at_head: bool,
     ticks: u64,
+    hurried: u32,
     /// The rounds of loops since that point, and a state at one of them.
     rounds: u64,
     earlier: u128,
@@ -97,6 +100,7 @@ impl Engine<Question> for Interleavings {
                 atomic,
                 is_at_head: false,
                 ticks,
+                hurried: 0,
                 rounds,
                 earlier,
             };
@@ -282,11 +286,14 @@ impl Search<'_> {
             && (finds_races || !self.is_point(site));
         for touch in instruction.touches(self.executor.code) {
             for access in self.executor.accesses(&mut path.state, touch) {
-                let mut rivals =
-                    path.parked.iter().flat_map(|thread| thread.footprint.conflicts(access));
+                let rivals: Vec<_> = path
+                    .parked
+                    .iter()
+                    .flat_map(|thread| thread.footprint.conflicts(access))
+                    .collect();
                 if !finds_races {
-                    rivals.for_each(|rival| self.mark(rival.1));
-                } else if rivals.next().is_some() {
+                    rivals.into_iter().for_each(|rival| self.mark(rival.1));
+                } else if !rivals.is_empty() {
                     self.races(path, touch.0);
                 }
                 if is_kept {
@@ -469,7 +476,13 @@ impl Search<'_> {
             }
             _ => false,
         };
-        let only = path.parked.iter().position(is_free).filter(|_| self.crowds.is_none());
+        let is_hurried = self.crowds.is_none() && path.hurried < MOST_HURRIED;
+        if let Some(position) = path.parked.iter().position(is_free).filter(|_| is_hurried) {
+            let next = self.resume(path, position);
+            self.waiting.push_front(Path { hurried: next.hurried + 1, ..next });
+            return Ok(());
+        }
+        path.hurried = 0;
         if let Some(crowds) = &mut self.crowds {
             crowds.abstract_path(&mut self.executor, &mut path);
         }
@@ -485,11 +498,9 @@ impl Search<'_> {
             let checked = self.executor.demand(&mut path.state, moves, Some(Fault::Deadlock));
             self.judge(None).and(checked)?;
         }
-        for position in (0..path.parked.len())
-            .filter(|&own| blocked[own] != Term::TRUE && only.is_none_or(|only| only == own))
-        {
+        for position in (0..path.parked.len()).filter(|&own| blocked[own] != Term::TRUE) {
             let next = self.resume(path.clone(), position);
-            if self.waiting.len() < MOST_WAITING && only.is_none() {
+            if self.waiting.len() < MOST_WAITING {
                 self.waiting.push_back(next)
             } else {
                 self.waiting.push_front(next)
@@ -516,8 +527,8 @@ impl Search<'_> {
 
     /// When a thread cannot take its next step. One that would fail there can.
     fn is_blocked(&mut self, path: &Path, thread: &Thread) -> Term {
-        let (executor, instruction) =
-            (&mut self.executor, self.executor.code.instruction(thread.frame.site));
+        let (instruction, executor) =
+            (self.executor.code.instruction(thread.frame.site), &mut self.executor);
         if !matches!(instruction, Instruction::Atomic(Some(_)) | Instruction::Join(_)) {
             return Term::FALSE;
         }

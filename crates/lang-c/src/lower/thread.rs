@@ -37,7 +37,9 @@ impl<'a> Lowering<'a> {
                 return Some(Some(self.input("a choice of the library", Kind::BOOL)));
             }
             ("__quod_wakes", []) => {
-                return Some(Some(self.input("whether the wait ends without a signal", Kind::BOOL)));
+                return Some(Some(
+                    self.input("whether the wait ends without a signal", Kind::BOOL),
+                ));
             }
             ("__quod_end_keys", []) => {
                 if unit.uses("pthread_key_create") + unit.uses("tss_create") > 0 {

@@ -2,8 +2,11 @@
 
 mod harness;
 mod properties;
+mod schedule;
 mod witness;
 
+use crate::format::Parsed;
+use crate::mpi::Mpi;
 use crate::program::{Claim, Evidence, Program};
 use crate::session::Session;
 use crate::subject::Subject;
@@ -18,25 +21,36 @@ use std::path::Path;
 pub(crate) struct C {
     program: Program,
     settings: Settings,
+    has_threads: bool,
     sources: Vec<Source>,
     /// See [`quod_lang_c::Program::hooks`].
     hooks: Vec<(String, &'static str)>,
 }
 
 impl C {
-    pub fn read(sources: &[Source], reading: &Reading) -> Result<Self, Diagnostic> {
+    pub fn read(sources: &[Source], reading: &Reading) -> Result<Parsed, Diagnostic> {
         let mut settings = Settings {
             includes: reading.includes.clone(),
             defines: reading.defines.clone(),
             ..Settings::default()
         };
-        let claims = properties::claims(&reading.properties, &mut settings)?;
+        let wanted = if Mpi::is_asked(reading) { &[][..] } else { &reading.properties };
+        let mut claims = properties::claims(wanted, &mut settings)?;
+        settings.has_threads = claims.iter().any(|claim| claim.0 == properties::OF_THREADS[1].0);
+        settings.parks = settings.has_threads || wanted.is_empty();
         settings.entry = reading.entry.clone().unwrap_or(settings.entry);
         settings.data_model = match reading.data_model {
             Some(crate::DataModel::Ilp32) => DataModel::Ilp32,
             _ => DataModel::Lp64,
         };
         let quod_lang_c::Program { code, hooks } = quod_lang_c::read(sources, &settings)?;
+        if Mpi::suits(&code, reading) {
+            return Mpi::new(code, reading, false, &sources[0]).map(Parsed::subject);
+        }
+        let has_threads = code.instructions().any(|own| own.1.is_about_threads());
+        claims.extend(
+            properties::OF_THREADS.into_iter().filter(|_| has_threads && wanted.is_empty()),
+        );
         let code = std::sync::Arc::new(code);
         let claim = |known: properties::Known| Claim {
             name: known.0.into(),
@@ -44,16 +58,17 @@ impl C {
             faults: known.1.into(),
             wants_violation: false,
         };
-        Ok(Self {
+        Ok(Parsed::subject(Self {
+            has_threads,
             program: Program { claims: claims.into_iter().map(claim).collect() },
             settings,
             sources: sources.to_vec(),
             hooks,
-        })
+        }))
     }
 
     /// Reads the program that a task definition of SV-COMP names. The command line overrides it.
-    pub fn read_task(definition: &Source, reading: &Reading) -> Result<Self, Diagnostic> {
+    pub fn read_task(definition: &Source, reading: &Reading) -> Result<Parsed, Diagnostic> {
         let (sources, reading) = properties::task(definition, reading)?;
         Self::read(&sources, &reading)
     }
@@ -88,10 +103,16 @@ impl Subject for C {
             .find(|entry| matches!(entry.1, Evidence::Run(..)))
             .or(found().next())
             .ok_or("no property is decided")?;
+        let is_harness =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("c"));
         let text = match evidence {
-            _ if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("c")) => {
-                witness::write(self, claim, evidence, &context.terms)?
+            _ if self.has_threads && is_harness => {
+                return Err("a harness cannot force a schedule".into());
             }
+            Evidence::Run(question, run) if self.has_threads => {
+                schedule::write(self, claim, question, run)
+            }
+            _ if !is_harness => witness::write(self, claim, evidence, &context.terms)?,
             Evidence::Run(question, run) => harness::write(self, question, run)?,
             Evidence::Proof(..) => return Err("a harness needs a violated property".into()),
         };
@@ -103,6 +124,11 @@ impl Subject for C {
         witness: Source,
         context: &mut Context,
     ) -> Result<Vec<Validation>, Diagnostic> {
+        if witness.bytes().starts_with(b"{\"quod_schedule")
+            || self.has_threads && witness.bytes().starts_with(b"{")
+        {
+            return schedule::validate(self, &witness, &context.budget);
+        }
         witness::validate(self, &witness.into_text(), &context.budget)
     }
 

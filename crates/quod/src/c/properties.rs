@@ -19,7 +19,14 @@ const MEMORY: &[(Fault, &str)] = &[
     (Fault::Leak, "valid-memtrack"),
 ];
 const DEFAULTS: [&str; 4] = ["assertions", "no-overflow", "no-division-by-zero", "valid-memsafety"];
-const KNOWN: [Known; 11] = [
+/// Those that are added to the defaults for a program with threads.
+pub(super) const OF_THREADS: [Known; 2] = [
+    ("no-data-race", &[(Fault::Race, "")], &["G ! data-race"]),
+    ("deadlock-free", &[(Fault::Deadlock, "")], &["G ! deadlock"]),
+];
+const KNOWN: [Known; 13] = [
+    OF_THREADS[0],
+    OF_THREADS[1],
     ("unreach-call", &[(Fault::ErrorCall, "")], &["G ! call(reach_error())"]),
     ("assertions", ASSERTIONS, &[]),
     ("assert", ASSERTIONS, &[]),

@@ -6,7 +6,7 @@ use quod_base::Stopped;
 use quod_check::{Checkable, NotAccepted};
 use quod_code::{Proof, Question, Run};
 use quod_engine::{Pdr, Rank, Strengthen};
-use quod_execute::{Clauses, Encoding, Paths, RandomRuns, SteadyRuns, Unwind};
+use quod_execute::{Clauses, Encoding, Interleavings, Paths, RandomRuns, SteadyRuns, Unwind};
 use quod_model::{Chains, Context, Derivation, Engine, Horn, Outcome, Solution, Through};
 use quod_term::Terms;
 use std::collections::VecDeque;
@@ -26,6 +26,7 @@ impl Goal for Question {
             .zip(&self.flow.effects)
             .any(|(procedure, effects)| effects.recursive || !procedure.loops.is_empty());
         match (self.termination, self.code.has_reals(), has_cycles) {
+            _ if self.flow.has_threads => "threads",
             (true, ..) => "termination",
             (_, true, _) => "code-reals",
             (_, _, true) => "code",
@@ -45,6 +46,12 @@ impl Goal for Question {
                 return Err("this stage works on bits, and the program has reals".into());
             }
             ("sim", []) => Box::new(RandomRuns),
+            ("paths", [] | ["crowds"]) if self.flow.has_threads => {
+                Box::new(Interleavings { crowds: !names.is_empty() })
+            }
+            (name, _) if self.flow.has_threads && (name != "bmc" || !names.is_empty()) => {
+                return Err("for threads the engines are sim, paths, crowds(paths) and bmc".into());
+            }
             ("paths", []) => Box::new(Paths::default()),
             ("paths", ["ranges"]) if !self.termination => Box::new(Paths { widens: true }),
             ("bmc", []) => Box::new(Unwind { bound: stage.bound }),

@@ -23,6 +23,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("code-loop-free", include_str!("../../portfolios/code-loop-free.toml")),
     ("code-reals", include_str!("../../portfolios/code-reals.toml")),
     ("termination", include_str!("../../portfolios/termination.toml")),
+    ("threads", include_str!("../../portfolios/threads.toml")),
     ("live-bits", include_str!("../../portfolios/live-bits.toml")),
     ("live-words", include_str!("../../portfolios/live-words.toml")),
 ];

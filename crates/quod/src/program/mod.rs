@@ -3,9 +3,10 @@
 mod invariants;
 mod scopes;
 mod story;
+mod threads;
 
 pub(crate) use invariants::loop_facts;
-pub(crate) use story::{Input, tell};
+pub(crate) use story::{Input, cause, tell};
 
 use crate::session::{Attempted, Session};
 use crate::{Answer, Target, Verdict, Witness};
@@ -54,7 +55,7 @@ pub(crate) fn place_in(story: &mut Story, code: &Code, place: Place) -> quod_sto
 }
 
 impl Claim {
-    fn covers(&self, fault: Fault) -> bool {
+    pub fn covers(&self, fault: Fault) -> bool {
         self.faults.iter().any(|own| own.0 == fault)
     }
 }
@@ -114,6 +115,11 @@ impl Program {
     ) -> Attempted {
         let doubt = members.iter().find_map(|&member| doubts[member].clone());
         let question = self.question(members, doubt.is_none());
+        if question.termination && question.flow.has_threads {
+            return Ok(Err(Stopped::Declined(
+                "quod does not check whether programs with threads terminate".into(),
+            )));
+        }
         let solved = match (session.solve(&question)?, doubt) {
             (Ok(solved), None) => solved,
             (Ok(solved), _) if matches!(solved.outcome, Outcome::Violated(_)) => solved,
@@ -137,6 +143,12 @@ impl Program {
                             "runs are followed only as far as they use memory rightly".into(),
                         );
                     }
+                    session.answers[member].notes.extend(
+                        question
+                            .flow
+                            .has_threads
+                            .then(|| "sequential consistency is assumed".into()),
+                    );
                     session.announce(member);
                 }
                 return Ok(Ok(()));

@@ -2,6 +2,7 @@
 
 use super::place_in;
 use super::scopes::Scopes;
+use super::threads::{self, Deed};
 use quod_base::Map;
 use quod_code::{
     Code, End, Fault, Instruction, Kind, Machine, Operand, Operation, Oracle, Origin, Question,
@@ -44,6 +45,9 @@ struct Event {
     address: u128,
     /// The values of a call's parameters.
     arguments: Option<Vec<u128>>,
+    thread: u32,
+    /// What happens, if it is something that only threads do.
+    deed: Option<Deed>,
 }
 
 pub(super) fn fuel(run: &Run) -> u64 {
@@ -58,7 +62,7 @@ pub(super) fn blamed(machine: &Machine<'_>, end: Option<End>) -> Site {
 }
 
 /// What has gone wrong at `site`.
-pub(super) fn cause(code: &Code, fault: Fault, site: Site) -> String {
+pub(crate) fn cause(code: &Code, fault: Fault, site: Site) -> String {
     let (remark, instruction) = (code.remark(site), code.instruction(site));
     let subject = remark.map_or("memory".into(), |text| format!("`{text}`"));
     match (fault, instruction) {
@@ -66,6 +70,11 @@ pub(super) fn cause(code: &Code, fault: Fault, site: Site) -> String {
         (_, &Instruction::External { function, .. }) => format!("`{}`", code.text(function)),
         (Fault::Overflow, Instruction::Compute { kind, .. }) => {
             format!("the result does not fit in {} bits", kind.bits())
+        }
+        (Fault::Race, _) => format!("two threads use {subject} in no fixed order"),
+        (Fault::Deadlock, _) => "every thread waits".into(),
+        (Fault::InvalidAccess, Instruction::Atomic(_)) => {
+            "a lock is used through an invalid pointer".into()
         }
         (Fault::DivisionByZero, _) => "the divisor is zero".into(),
         (Fault::InvalidAccess, Instruction::Load { .. }) => {
@@ -106,6 +115,10 @@ impl<O: Oracle> Oracle for Filled<'_, O> {
         if origin == Origin::Indeterminate { u128::from_le_bytes([self.1; 16]) } else { chosen }
     }
 
+    fn turn(&mut self, ready: &[u32]) -> Option<quod_code::Turn> {
+        self.0.turn(ready)
+    }
+
     fn garbage(&mut self, _: u32, _: u64) -> u8 {
         self.2 = true;
         self.1
@@ -142,11 +155,13 @@ pub(super) fn needs_garbage(question: &Question, run: &Run) -> bool {
     false
 }
 
-struct Teller<'a> {
-    code: &'a Code,
+pub(super) struct Teller<'a> {
+    pub code: &'a Code,
     /// Where each object comes from.
     origins: Map<u32, Site>,
-    scopes: Scopes,
+    /// By thread.
+    scopes: Map<u32, Scopes>,
+    has_threads: bool,
 }
 
 impl Teller<'_> {
@@ -167,7 +182,7 @@ impl Teller<'_> {
         }
     }
 
-    fn value(&self, kind: Kind, bits: u128) -> String {
+    pub fn value(&self, kind: Kind, bits: u128) -> String {
         match (kind, split_pointer(bits)) {
             (Kind::Pointer, (0, 0)) => "NULL".into(),
             (Kind::Pointer, (0, address)) => {
@@ -206,6 +221,7 @@ impl Teller<'_> {
                     shown.map(|(name, value)| format!("{name} = {value}")).collect();
                 format!("call {}({})", code.procedures[callee as usize].name, shown.join(", "))
             }
+            (Instruction::Load { .. }, None) => format!("{remark} is {}", value()),
             (Instruction::Branch { .. }, _) => format!("{remark} is {}", bits != 0),
             (Instruction::Store { kind, .. }, _) => {
                 format!("{remark} = {}", self.value(*kind, bits))
@@ -259,7 +275,12 @@ impl Teller<'_> {
     /// Notes in the last row of `story` the variables that `event` sets.
     fn note(&mut self, event: &Event, story: &mut Story) {
         let (code, &Event { site, shown_at, bits, depth, .. }) = (self.code, event);
-        let mut scopes = std::mem::take(&mut self.scopes);
+        let mut scopes = self.scopes.remove(&event.thread).unwrap_or_default();
+        let prefix = if self.has_threads {
+            format!("{}: ", threads::name(event.thread))
+        } else {
+            String::new()
+        };
         scopes.keep(depth + 1, story);
         let mut set_outside = |scope: &str, name: &str, value: String| {
             let variable = story.variable(scope, name, quod_story::Kind::Data);
@@ -269,7 +290,7 @@ impl Teller<'_> {
             (&Instruction::Call { callee, .. }, Some(arguments)) => {
                 for (name, value) in self.parameters(callee, arguments) {
                     scopes.set(
-                        &code.procedures[callee as usize].name,
+                        &format!("{prefix}{}", code.procedures[callee as usize].name),
                         depth + 1,
                         name,
                         value,
@@ -286,21 +307,33 @@ impl Teller<'_> {
                 let register = target.and_then(|target| code.register(site.procedure, target));
                 if let Some((name, kind)) = register.and_then(|own| Some((own.name?, own.kind))) {
                     let (name, value) = (code.text(name), self.value(kind, bits));
-                    let procedure = &code.procedures[site.procedure as usize].name;
+                    let procedure =
+                        &format!("{prefix}{}", code.procedures[site.procedure as usize].name);
                     match target {
-                        Some(Operand::Global(_)) => set_outside("", name, value),
+                        Some(Operand::Global(_)) => {
+                            set_outside(prefix.trim_end_matches(": "), name, value)
+                        }
                         _ => scopes.set(procedure, depth, name, value, story),
                     }
                 }
             }
         }
-        self.scopes = scopes;
+        self.scopes.insert(event.thread, scopes);
     }
 
     fn row(&mut self, event: &Event, story: &mut Story) {
         let place = place_in(story, self.code, self.code.place(event.shown_at));
-        story.add(Role::Step, Some(place), self.event(event)).depth = event.depth;
-        self.note(event, story);
+        let actor = self.has_threads.then(|| story.actor(&threads::name(event.thread)));
+        let row = story.add(
+            Role::Step,
+            Some(place),
+            event.deed.map_or_else(|| self.event(event), |deed| deed.words(self)),
+        );
+        (row.depth, row.actor, row.exchange) =
+            (event.depth, actor, event.deed.and_then(Deed::exchange));
+        if event.deed.is_none() {
+            self.note(event, story);
+        }
     }
 
     /// What more can be said of the operands of a failed instruction.
@@ -336,16 +369,33 @@ impl Teller<'_> {
 /// Replays a run that has been checked.
 pub(crate) fn tell(question: &Question, run: &Run) -> Told {
     let (code, mut machine, mut oracle) = (&*question.code, Machine::new(question), run.oracle());
-    let (mut teller, mut inputs, mut left_out) =
-        (Teller { code, origins: Map::default(), scopes: Scopes::default() }, Vec::new(), 0);
+    let (mut teller, mut inputs, mut left_out) = (
+        Teller {
+            code,
+            origins: Map::default(),
+            scopes: Map::default(),
+            has_threads: question.flow.has_threads,
+        },
+        Vec::new(),
+        0,
+    );
     // The start and the end of the run, and the latest writes among the events between them.
     let (mut first, mut last) = (Vec::new(), VecDeque::new());
     let mut lasting: Map<(Site, usize), (usize, Event)> = Map::default();
+    let mut watcher = threads::Watcher::default();
     let end = (0..fuel(run)).find_map(|_| {
-        let before = machine.site();
+        if let Err(end) = machine.schedule(&mut oracle) {
+            return Some(end);
+        }
+        let (before, thread, was_at) = (machine.site(), machine.thread(), machine.visible_site());
+        let waited_on = code.instruction(before).touches(code).next().map(|own| machine.get(own.0));
         if let Err(end) = machine.step(&mut oracle) {
             return Some(end);
         }
+        let deed = teller
+            .has_threads
+            .then(|| watcher.deed(&machine, code, before, was_at, waited_on))
+            .flatten();
         let is_return = matches!(code.instruction(before), Instruction::Return(_));
         let site = if is_return {
             Site { position: machine.site().position - 1, ..machine.site() }
@@ -354,16 +404,24 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
         };
         let (instruction, mut arguments) = (code.instruction(site), None);
         let is_input = matches!(instruction, Instruction::Havoc { origin: Origin::Input(_), .. });
-        let shown_at = if is_input && machine.visible_site() != machine.site() {
-            machine.visible_site()
-        } else {
-            site
+        let shown_at = match deed {
+            Some((_, at)) => at,
+            None if is_input && machine.visible_site() != machine.site() => machine.visible_site(),
+            None => site,
         };
         let is_named = instruction
             .target()
             .and_then(|target| code.register(site.procedure, target)?.name)
             .is_some();
         let bits = match *instruction {
+            _ if deed.is_some() => 0,
+            // What a thread reads of the statics tells how the others have come between.
+            Instruction::Load { target, .. } if teller.has_threads && !is_named => {
+                let object = split_pointer(waited_on?).0 as usize;
+                code.remark(site)
+                    .filter(|_| object <= code.statics.len())
+                    .map(|_| machine.get(target))?
+            }
             Instruction::Havoc { target, origin: Origin::Input(name) } => {
                 inputs.push(Input {
                     site: shown_at,
@@ -392,7 +450,7 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
             Instruction::Release { address, region: Region::Heap } => machine.get(address),
             _ => machine.get(instruction.target().filter(|_| is_named)?),
         };
-        if code.procedures[site.procedure as usize].hidden && !is_input
+        if code.procedures[site.procedure as usize].hidden && !is_input && deed.is_none()
             || code.place(shown_at).line == 0
         {
             return None;
@@ -407,7 +465,16 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
             Instruction::Store { address, .. } => machine.get(address),
             _ => 0,
         };
-        let event = Event { site, shown_at, bits, depth, address, arguments };
+        let event = Event {
+            site,
+            shown_at,
+            bits,
+            depth,
+            address,
+            arguments,
+            thread,
+            deed: deed.map(|own| own.0),
+        };
         if first.len() < Story::KEPT {
             first.push(event);
         } else {
@@ -441,6 +508,9 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
         Some(_) => "the run comes back here in the same state, and so goes on for ever".into(),
         None => "the run never ends".into(),
     };
-    story.add(Role::Fault, Some(place), message);
+    if !threads::tell_end(&teller, &watcher, &mut machine, &mut oracle, end, &mut story) {
+        let actor = teller.has_threads.then(|| story.actor(&threads::name(machine.thread())));
+        story.add(Role::Fault, Some(place), message).actor = actor;
+    }
     Told { story, inputs, blamed }
 }

@@ -1,7 +1,8 @@
 //! `quod check`.
 
 use super::console::Board;
-use super::{Input, Status, print, units, watchdog};
+use super::report::Reports;
+use super::{Input, Status, output, print, units, watchdog};
 use quod::{Budget, Diagnostic, Isolation, Observer, Options, Portfolio, Source, Stage, Stopped};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -41,6 +42,8 @@ pub struct Arguments {
     /// Write the evidence here; a path that ends in .vcd gets a waveform
     #[arg(long, value_name = "PATH")]
     witness: Option<PathBuf>,
+    #[command(flatten)]
+    reports: Reports,
     /// Print the results as one JSON object
     #[arg(long)]
     json: bool,
@@ -85,10 +88,14 @@ impl Arguments {
 pub fn run(mut arguments: Arguments) -> Result<Status, Diagnostic> {
     arguments.input.reading.syntax_only = arguments.parse_only;
     let models = arguments.input.models(&arguments.files);
-    if let Some(path) = &arguments.witness {
-        check_destination(path, &models).map_err(|why| Diagnostic::about(path.display(), why))?;
+    if let Some(path) = arguments.witness.as_ref().filter(|_| models.len() > 1) {
+        return Err(Diagnostic::about(path.display(), "--witness takes one model at a time"));
     }
-    let (options, board) = (arguments.options()?, Board::new(arguments.json, arguments.smt_lib));
+    let outputs = Vec::from_iter(arguments.reports.paths().chain(arguments.witness.as_deref()));
+    output::check(&outputs, &arguments.files)?;
+    arguments.reports.check_names()?;
+    let options = arguments.options()?;
+    let board = Board::new(arguments.json, arguments.smt_lib, arguments.reports.clone());
     watchdog::start(&options.budget, options.memory, board.clone());
     let mut tasks = Vec::new();
     for files in &models {
@@ -98,6 +105,8 @@ pub fn run(mut arguments: Arguments) -> Result<Status, Diagnostic> {
         }
         tasks.push((board.enter(&path.display().to_string(), &task), task));
     }
+    // The models may have named more files.
+    output::check(&outputs, &arguments.files)?;
     if arguments.parse_only {
         let names: Vec<String> = tasks
             .iter()
@@ -112,31 +121,13 @@ pub fn run(mut arguments: Arguments) -> Result<Status, Diagnostic> {
         let answers = task.check(&options, console)?;
         if let Some(path) = &arguments.witness {
             match board.undisturbed(|| {
-                task.witness(&answers, path).map(|bytes| std::fs::write(path, bytes))
+                task.witness(&answers, path).map(|bytes| output::write(path, bytes))
             }) {
                 Ok(Ok(())) => {}
-                Ok(Err(error)) => {
-                    board.fail(&Diagnostic::about(path.display(), format!("cannot write: {error}")))
-                }
+                Ok(Err(error)) => board.fail(&error),
                 Err(why) => console.warning(&format!("{} is not written: {why}", path.display())),
             }
         }
     }
     board.finish(&Stopped::Timeout)
-}
-
-/// Finds the mistakes in `--witness` that should not wait for the end of a long check.
-fn check_destination(path: &Path, models: &[Vec<&Path>]) -> Result<(), &'static str> {
-    let [model] = models else { return Err("--witness takes one model at a time") };
-    let is_input =
-        |path: PathBuf| model.iter().any(|file| file.canonicalize().is_ok_and(|file| file == path));
-    if path.canonicalize().is_ok_and(is_input) {
-        return Err("the witness would overwrite the model");
-    }
-    match path.parent() {
-        Some(folder) if !folder.as_os_str().is_empty() && !folder.is_dir() => {
-            Err("its folder does not exist")
-        }
-        _ => Ok(()),
-    }
 }

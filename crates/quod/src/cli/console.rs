@@ -1,5 +1,6 @@
 //! What `quod check` prints: progress while it runs, and the results at the end.
 
+use super::report::{Finding, Reports};
 use super::{Status, exit, print};
 use quod::{Answer, Diagnostic, Observer, Stopped, Task, Verdict, render};
 use serde::Serialize;
@@ -11,21 +12,12 @@ use std::time::{Duration, Instant};
 const QUIET_START: Duration = Duration::from_millis(300);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
-#[derive(Serialize)]
-struct Row {
-    #[serde(flatten)]
-    answer: Answer,
-    file: String,
-    #[serde(skip)]
-    evidence: String,
-    /// What `--smt-lib` prints if the property holds, and if it is violated.
-    #[serde(skip)]
-    words: [&'static str; 2],
-}
-
 #[derive(Default, Serialize)]
 struct Rows {
-    results: Vec<Row>,
+    results: Vec<Finding>,
+    /// For each result, what `--smt-lib` prints if it holds, and if it is violated.
+    #[serde(skip)]
+    words: Vec<[&'static str; 2]>,
     #[serde(skip)]
     showing_progress: bool,
     #[serde(skip)]
@@ -38,12 +30,13 @@ pub struct Board {
     rows: Arc<Mutex<Rows>>,
     json: bool,
     smt_lib: bool,
+    reports: Reports,
     started: Instant,
 }
 
 impl Board {
-    pub fn new(json: bool, smt_lib: bool) -> Self {
-        Self { rows: Arc::default(), json, smt_lib, started: Instant::now() }
+    pub fn new(json: bool, smt_lib: bool, reports: Reports) -> Self {
+        Self { rows: Arc::default(), json, smt_lib, reports, started: Instant::now() }
     }
 
     fn lock(&self) -> MutexGuard<'_, Rows> {
@@ -52,14 +45,11 @@ impl Board {
 
     /// Lists the properties of `task` as open, and gives the observer that fills them in.
     pub fn enter(&self, file: &str, task: &Task) -> Console {
-        let results = &mut self.lock().results;
+        let Rows { results, words, .. } = &mut *self.lock();
         let first = results.len();
-        results.extend(task.open_answers().into_iter().map(|answer| Row {
-            answer,
-            file: file.into(),
-            evidence: String::new(),
-            words: task.smt_lib_answers().unwrap_or_default(),
-        }));
+        let open = |answer| Finding { answer, file: file.into(), story: Default::default() };
+        results.extend(task.open_answers().into_iter().map(open));
+        words.resize(results.len(), task.smt_lib_answers().unwrap_or_default());
         Console { board: self.clone(), first }
     }
 
@@ -86,13 +76,17 @@ impl Board {
         if rows.results.is_empty() {
             eprintln!("{stopped} while reading the input");
         }
+        for error in self.reports.write(&rows.results) {
+            eprintln!("{error}");
+            rows.failed = true;
+        }
         if self.smt_lib {
-            let word = |row: &Row| match row.answer.verdict {
-                Verdict::Holds => row.words[0],
-                Verdict::Violated => row.words[1],
+            let word = |(row, words): (&Finding, &[&'static str; 2])| match row.answer.verdict {
+                Verdict::Holds => words[0],
+                Verdict::Violated => words[1],
                 Verdict::Unknown | Verdict::Computed => "unknown",
             };
-            let words: Vec<&str> = rows.results.iter().map(word).collect();
+            let words: Vec<&str> = rows.results.iter().zip(&rows.words).map(word).collect();
             print(&(if words.is_empty() { "unknown".into() } else { words.join("\n") } + "\n"));
             exit(if rows.failed { Status::BadInput } else { Status::AsWanted });
         }
@@ -124,10 +118,10 @@ impl Rows {
     fn text(&self) -> String {
         let several_files = self.results.iter().any(|row| row.file != self.results[0].file);
         let prefix =
-            |row: &Row| if several_files { format!("{}: ", row.file) } else { String::new() };
+            |row: &Finding| if several_files { format!("{}: ", row.file) } else { String::new() };
         self.results
             .iter()
-            .map(|row| prefix(row) + &render::headline(&row.answer) + &row.evidence)
+            .map(|row| prefix(row) + &render::headline(&row.answer) + &row.story.to_string())
             .collect()
     }
 }
@@ -160,9 +154,9 @@ impl Observer for Console {
 
     fn answer(&mut self, task: &Task, position: usize, answer: &Answer) {
         self.board.lock().results[self.first + position].answer = answer.clone();
-        if !self.board.json && !self.board.smt_lib {
-            let evidence = render::evidence(task, answer);
-            self.board.lock().results[self.first + position].evidence = evidence;
+        if !self.board.json && !self.board.smt_lib || self.board.reports.paths().next().is_some() {
+            let story = render::story(task, answer);
+            self.board.lock().results[self.first + position].story = story;
         }
     }
 }

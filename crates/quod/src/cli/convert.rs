@@ -1,6 +1,6 @@
 //! `quod convert`.
 
-use super::{Input, Status, print};
+use super::{Input, Status, output, print};
 use quod::{Diagnostic, Target};
 use std::path::PathBuf;
 
@@ -27,11 +27,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
         if arguments.to == Target::Aiger && wants_text { Target::Aag } else { arguments.to };
     let bytes = arguments.input.load(&arguments.file)?.convert(target)?;
     match &arguments.output {
-        Some(path) if path.canonicalize().ok() == arguments.file.canonicalize().ok() => {
-            return Err(Diagnostic::about(path.display(), "the output would overwrite the model"));
-        }
-        Some(path) => std::fs::write(path, bytes)
-            .map_err(|error| Diagnostic::about(path.display(), format!("cannot write: {error}")))?,
+        Some(path) => output::write(path, bytes)?,
         None => print(&bytes),
     }
     Ok(Status::AsWanted)

@@ -3,6 +3,8 @@
 mod check;
 mod console;
 mod convert;
+mod output;
+mod report;
 mod switches;
 mod units;
 mod validate;
@@ -89,6 +91,7 @@ impl Input {
 }
 
 pub fn main() -> ! {
+    output::prepare();
     let result = match Arguments::parse().command {
         Command::Check(arguments) => check::run(*arguments),
         Command::Validate(arguments) => validate::run(&arguments),

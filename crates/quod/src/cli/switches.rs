@@ -1,10 +1,9 @@
 //! `quod switches`.
 
-use super::{Status, print};
+use super::{Status, output, print};
 use quod::Diagnostic;
 use quod_switches::{Request, with_block};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(
@@ -57,18 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
         eprintln!("{name}: the block is stale; --write refreshes it");
         return Ok(Status::Violated);
     } else if new != old {
-        replace(path, &new)
-            .map_err(|error| Diagnostic::about(&name, format!("cannot write: {error}")))?;
+        output::write(path, new)?;
     }
     Ok(Status::AsWanted)
-}
-
-/// Whoever reads the file sees all of its old content or all of the new. A link stays a link.
-fn replace(path: &Path, content: &[u8]) -> std::io::Result<()> {
-    let path = path.canonicalize()?;
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().expect("a file is in a folder"))?;
-    new.write_all(content)?;
-    new.as_file().set_permissions(path.metadata()?.permissions())?;
-    new.as_file().sync_all()?;
-    new.persist(path).map(drop).map_err(|failure| failure.error)
 }

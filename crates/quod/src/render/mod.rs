@@ -13,11 +13,15 @@ use crate::format::Parsed;
 use crate::{Answer, Task, Verdict, Witness};
 use quod_story::Story;
 
+/// The property's name, and its label if it has one.
+pub fn name(answer: &Answer) -> String {
+    let label = answer.label.as_ref().map(|label| format!(" ({label})")).unwrap_or_default();
+    printable(&format!("{}{label}", answer.property))
+}
+
 /// The verdict and how far it was checked, in one line, and a line for each note.
 pub fn headline(answer: &Answer) -> String {
-    let label = answer.label.as_ref().map(|label| format!(" ({label})")).unwrap_or_default();
-    let name = printable(&format!("{}{label}", answer.property));
-    let verdict = answer.verdict;
+    let (name, verdict) = (name(answer), answer.verdict);
     if verdict == Verdict::Unknown {
         return format!(
             "{name}: unknown ({})\n",

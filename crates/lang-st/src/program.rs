@@ -77,6 +77,9 @@ pub struct Model {
     /// Where the system stops a run that the program might go on with. A proof covers the program
     /// only if no run gets to one of them.
     pub cuts: Vec<Site>,
+    /// The statements in the order of a cycle: the position of the file among those that were
+    /// given, the line, and whether the cycle runs it.
+    pub statements: Vec<(usize, usize, Term)>,
     /// What to show.
     pub columns: Vec<Column>,
 }
@@ -328,6 +331,10 @@ impl Cycle<'_> {
             cuts: sites(&mut self.machine, &|own| {
                 matches!(own, Incident::OutOfBounds | Incident::LongLoop | Incident::Unsupported(_))
             }),
+            // The standard library is the first file.
+            statements: (self.machine.passed.iter())
+                .filter_map(|&(place, runs)| Some((place.file.checked_sub(1)?, place.line, runs)))
+                .collect(),
             ..Model::default()
         };
         self.machine.is_quiet = true;

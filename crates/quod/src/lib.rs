@@ -45,11 +45,12 @@ mod task;
 mod witness;
 
 pub use answer::{Answer, Verdict, Witness};
+pub use c::TaskDefinition;
 pub use convert::Target;
 pub use format::Format;
 pub use goal::Goal;
 pub use options::{Isolation, Observer, Options};
-pub use portfolio::{Portfolio, Schedule, Stage, resident_bytes};
+pub use portfolio::{Portfolio, Schedule, Share, Stage, resident_bytes};
 pub use quod_base::{Budget, Diagnostic, Source, Stopped};
 pub use quod_story as story;
 pub use reading::{DataModel, Reading, Semantics};

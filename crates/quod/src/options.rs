@@ -1,6 +1,6 @@
 //! How a task is checked, and who hears about it.
 
-use crate::{Answer, Portfolio, Task};
+use crate::{Answer, Portfolio, Share, Task};
 use quod_base::Budget;
 
 /// Where the stages of a portfolio run.
@@ -24,6 +24,8 @@ pub struct Options {
     pub transform: Vec<String>,
     /// The solver of every stage that names none.
     pub solver: Option<String>,
+    /// The part of the portfolio to run. By default, all of it.
+    pub share: Share,
     /// When to stop.
     pub budget: Budget,
     /// The most bytes that quod and its workers may hold together.

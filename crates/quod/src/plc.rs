@@ -5,10 +5,10 @@ use crate::format::Parsed;
 use crate::render::printable;
 use crate::session::Session;
 use crate::{Answer, Reading, Verdict, Witness, groups};
-use quod_base::{Diagnostic, Source, Stopped};
+use quod_base::{Diagnostic, OrderedSet, Source, Stopped};
 use quod_lang_st::{Model, Options, Program, Site};
 use quod_model::{Claim, Outcome, Safety, Trace};
-use quod_story::{Kind, Layout, Role, Story};
+use quod_story::{Kind, Layout, Place, Role, Story};
 use quod_term::{Term, Terms};
 use std::time::Duration;
 
@@ -78,8 +78,10 @@ impl Plc {
             story.set(variable, column.initial.as_ref().map(|value| column.show(value)));
             variables.push(variable);
         }
-        self.sources.iter().for_each(|source| _ = story.file(source));
-        let observed: Vec<Term> = columns.iter().map(|column| column.term).collect();
+        let files: Vec<usize> = self.sources.iter().map(|source| story.file(source)).collect();
+        let (values, statements) =
+            (columns.iter().map(|column| column.term), &self.model.statements);
+        let observed: Vec<Term> = values.chain(statements.iter().map(|own| own.2)).collect();
         let replayed = run.replay(&self.model.design.system, terms, &observed, |moment| {
             if run.loop_start == Some(moment.number) {
                 let (first, last) = (moment.number + 1, run.steps.len());
@@ -89,7 +91,11 @@ impl Plc {
                     format!("then cycles {first} to {last} repeat for ever"),
                 );
             }
-            story.add(Role::Step, None, "");
+            let passed = statements.iter().zip(&moment.values[columns.len()..]);
+            let passed = passed.filter(|(_, runs)| runs.is_true()).map(|(own, _)| (own.0, own.1));
+            let place = |(file, line)| Some(Place { file: *files.get(file)?, line, column: 0 });
+            story.add(Role::Step, None, "").places =
+                OrderedSet::from_iter(passed).into_iter().filter_map(place).collect();
             for ((column, value), &variable) in columns.iter().zip(moment.values).zip(&variables) {
                 story.set(variable, column.show(value));
             }

@@ -88,6 +88,8 @@ pub(crate) struct Machine<'a> {
     pub globals: Map<String, Location>,
     pub inputs: Vec<Term>,
     pub incidents: Vec<(Incident, Place, Term)>,
+    /// The statements of the user's files, each with the condition on which it runs.
+    pub passed: Vec<(Place, Term)>,
     /// How often a loop is unrolled when its condition is not constant.
     rounds: usize,
     /// Types by name, with their initial cells. `None` marks one that is being made.
@@ -146,6 +148,7 @@ impl<'a> Machine<'a> {
             calls,
             open_constants,
             place,
+            passed: Vec::new(),
             is_quiet: false,
             work: 0,
         }

@@ -79,6 +79,7 @@ impl Machine<'_> {
         for statement in statements {
             if self.flow.condition != Term::FALSE {
                 self.place = statement.place;
+                self.passed.extend((!self.is_quiet).then_some((self.place, self.flow.condition)));
                 self.surviving(|this| this.statement(&statement.action))?;
             }
         }

@@ -1,9 +1,12 @@
 //! C programs.
 
+mod definition;
 mod harness;
 mod properties;
 mod schedule;
 mod witness;
+
+pub use definition::TaskDefinition;
 
 use crate::format::Parsed;
 use crate::mpi::Mpi;
@@ -69,7 +72,7 @@ impl C {
 
     /// Reads the program that a task definition of SV-COMP names. The command line overrides it.
     pub fn read_task(definition: &Source, reading: &Reading) -> Result<Parsed, Diagnostic> {
-        let (sources, reading) = properties::task(definition, reading)?;
+        let (sources, reading) = definition::task(definition, reading)?;
         Self::read(&sources, &reading)
     }
 }

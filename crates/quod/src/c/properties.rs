@@ -1,11 +1,9 @@
-//! The properties of C programs, by name and in SV-COMP's property files and task definitions.
+//! The properties of C programs, by name and in SV-COMP's property files.
 
 use crate::program::Claim;
-use crate::{DataModel, Reading};
 use quod_base::{Diagnostic, Source};
 use quod_code::Fault;
 use quod_lang_c::Settings;
-use serde::Deserialize;
 use std::path::Path;
 
 /// A name, its faults with the names of their parts, and SV-COMP's formulas for it.
@@ -108,80 +106,4 @@ fn property_file(file: &Source, settings: &mut Settings) -> Result<Known, Diagno
         .find(matches)
         .copied()
         .ok_or_else(|| file.error(0, "quod does not check this property"))
-}
-
-#[derive(Deserialize)]
-struct Definition {
-    input_files: Files,
-    properties: Vec<Entry>,
-    options: Option<Options>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Files {
-    One(String),
-    Many(Vec<String>),
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    property_file: String,
-    expected_verdict: Option<serde::de::IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct Options {
-    language: Option<String>,
-    data_model: Option<DataModel>,
-}
-
-/// The files that a task definition names, and `reading` with what it leaves open filled in.
-pub(super) fn task(
-    source: &Source,
-    reading: &Reading,
-) -> Result<(Vec<Source>, Reading), Diagnostic> {
-    let refuse = |why: String| Diagnostic::about(source.name(), why);
-    let definition: Definition =
-        serde_saphyr::from_str(source.text()?).map_err(|error| refuse(error.to_string()))?;
-    if let Some(language) = definition
-        .options
-        .as_ref()
-        .and_then(|options| options.language.as_ref())
-        .filter(|&language| language != "C")
-    {
-        return Err(refuse(format!("this task is in {language}, not in C")));
-    }
-    let beside =
-        |name: &String| Path::new(source.name()).parent().unwrap_or(Path::new("")).join(name);
-    let names = match definition.input_files {
-        Files::One(name) => vec![name],
-        Files::Many(names) => names,
-    };
-    let sources: Vec<Source> = names
-        .iter()
-        .map(|name| Source::read(&beside(name)).map(Source::into_text))
-        .collect::<Result<_, _>>()?;
-    let mut reading = Reading {
-        data_model: reading
-            .data_model
-            .or(definition.options.and_then(|options| options.data_model)),
-        ..reading.clone()
-    };
-    if reading.properties.is_empty() {
-        // Goals for test generators have no verdict, and often no file that a verifier reads.
-        let is_check = |entry: &&Entry| {
-            entry.expected_verdict.is_some() || !entry.property_file.contains("coverage-")
-        };
-        reading.properties = definition
-            .properties
-            .iter()
-            .filter(is_check)
-            .map(|entry| beside(&entry.property_file).display().to_string())
-            .collect();
-    }
-    if sources.is_empty() || reading.properties.is_empty() {
-        return Err(refuse("a task needs a file and a property to check".into()));
-    }
-    Ok((sources, reading))
 }

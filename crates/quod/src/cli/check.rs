@@ -3,10 +3,19 @@
 use super::console::Board;
 use super::report::Reports;
 use super::{Input, Status, output, print, units, watchdog};
-use quod::{Budget, Diagnostic, Isolation, Observer, Options, Portfolio, Source, Stage, Stopped};
+use quod::{
+    Budget, Diagnostic, Isolation, Observer, Options, Portfolio, Share, Source, Stage, Stopped,
+};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+#[derive(clap::Parser)]
+#[command(no_binary_name = true, args_override_self = true)]
+struct Alone {
+    #[command(flatten)]
+    arguments: Arguments,
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,6 +36,9 @@ pub struct Arguments {
     /// A built-in portfolio or a TOML file
     #[arg(long, value_name = "NAME|FILE")]
     portfolio: Option<String>,
+    /// Run only this part of the portfolio, such as 2/4
+    #[arg(long, value_name = "I/N")]
+    share: Option<Share>,
     /// The greatest depth for an engine that unrolls
     #[arg(long, value_name = "N", requires = "engine")]
     bound: Option<usize>,
@@ -76,6 +88,7 @@ impl Arguments {
                 .transpose()?
                 .or(self.engine.as_ref().map(single)),
             transform: self.transform.clone(),
+            share: self.share.unwrap_or_default(),
             solver: self.solver.clone(),
             budget: Budget::unlimited().within(self.timeout.unwrap_or(Duration::MAX)),
             memory: self.memory,
@@ -83,6 +96,34 @@ impl Arguments {
             isolation: Isolation::Processes,
         })
     }
+}
+
+/// What a check may use.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub struct Limits {
+    pub time: Duration,
+    pub memory: Option<u64>,
+    pub cores: usize,
+}
+
+/// The limits that `words` give to a check of a batch, or why they cannot be one.
+pub fn limits(words: &[String]) -> Result<Limits, String> {
+    let parsed = <Alone as clap::Parser>::try_parse_from(words).map_err(|error| {
+        error
+            .to_string()
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ")
+            .to_owned()
+    });
+    let own = parsed?.arguments;
+    let has_files = own.witness.is_some() || own.reports.paths().next().is_some();
+    if has_files || own.smt_lib || own.parse_only || own.share.is_some() {
+        return Err("a batch chooses the outputs and shares of its runs itself".into());
+    }
+    let cores = own.jobs.map_or(1, NonZeroUsize::get);
+    Ok(Limits { time: own.timeout.unwrap_or(Duration::MAX), memory: own.memory, cores })
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status, Diagnostic> {

@@ -1,8 +1,10 @@
 //! The command line.
 
+mod batch;
 mod check;
 mod console;
 mod convert;
+mod manual;
 mod output;
 mod report;
 mod switches;
@@ -27,18 +29,28 @@ enum Status {
 /// Proves that a model cannot go wrong, or shows the run in which it does.
 #[derive(Parser)]
 #[command(
+    name = "quod",
     version,
-    after_help = "Exit status: 0 all hold, 1 something is violated, 3 something is unknown, 2 bad usage or input."
+    max_term_width = 100,
+    disable_help_subcommand = true,
+    disable_help_flag = true,
+    after_help = "Exit status: 0 all hold, 1 violated, 3 unknown, 2 bad usage or input."
 )]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// Print help
+    #[arg(long, short, global = true, action = clap::ArgAction::HelpShort, display_order = 1000)]
+    help: Option<bool>,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Check the properties of models
+    #[command(args_override_self = true)]
     Check(Box<check::Arguments>),
+    /// Run many checks, on this machine or a cluster
+    Batch(Box<batch::Arguments>),
     /// Check a witness against a model
     Validate(validate::Arguments),
     /// Write a model in another format
@@ -50,6 +62,19 @@ enum Command {
         /// The portfolio's name
         name: Option<String>,
     },
+    /// Print the completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
+    /// Print the licences of quod and of the solvers in it
+    #[command(alias = "licenses")]
+    Licences,
+    /// Do one element of a batch's job array
+    #[command(hide = true)]
+    Work { array: PathBuf, index: usize },
 }
 
 /// The flags that say how to read a model.
@@ -94,6 +119,11 @@ pub fn main() -> ! {
     output::prepare();
     let result = match Arguments::parse().command {
         Command::Check(arguments) => check::run(*arguments),
+        Command::Batch(arguments) => batch::run(&arguments),
+        Command::Work { array, index } => batch::work(&array, index),
+        Command::Completions { shell } => Ok(show(&manual::completions(shell))),
+        Command::Man => Ok(show(&manual::page())),
+        Command::Licences => Ok(show(manual::LICENCES.as_bytes())),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Switches(arguments) => switches::run(&arguments),
@@ -103,6 +133,11 @@ pub fn main() -> ! {
         eprintln!("{error}");
         Status::BadInput
     }))
+}
+
+fn show(text: &[u8]) -> Status {
+    print(text);
+    Status::AsWanted
 }
 
 fn print_portfolio(name: Option<&str>) -> Result<Status, Diagnostic> {

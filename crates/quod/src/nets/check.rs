@@ -42,7 +42,7 @@ fn plan(options: &Options) -> Result<Option<Plan>, String> {
         ));
     }
     let (mut stages, mut earlier) = (Vec::new(), Duration::ZERO);
-    for stage in &portfolio.stages {
+    for stage in &options.share.of(portfolio.stages.clone(), |stage| stage) {
         let apart =
             || format!("`{}` cannot share a portfolio with the engines for nets", stage.engine);
         let solver = stage.solver.as_deref().or(options.solver.as_deref());

@@ -4,10 +4,12 @@ mod attempt;
 mod in_process;
 mod plan;
 mod processes;
+mod share;
 mod worker;
 
 pub(crate) use attempt::Solved;
 pub use plan::{Portfolio, Schedule, Stage};
+pub use share::Share;
 pub use worker::resident_bytes;
 pub(crate) use worker::usable_bytes;
 
@@ -45,6 +47,7 @@ pub(crate) fn solve<M: Goal>(
     if let Some(why) = refusal.filter(|_| attempts.is_empty()) {
         return Err(why);
     }
+    let attempts = options.share.of(attempts, |attempt| &mut attempt.stage);
     let mut failures = Failures::new(observer, attempts.len());
     let solved = match options.isolation {
         Isolation::InProcess => {

@@ -1,6 +1,7 @@
 //! A trace as a story: at each step, the signals that have changed.
 
 use crate::Task;
+use crate::format::Parsed;
 use quod_base::{Map, Set};
 use quod_model::{Design, Notation, Passage, Trace};
 use quod_story::{Kind, Layout, Role, Story};
@@ -84,6 +85,10 @@ pub(super) fn story(task: &Task, trace: &Trace) -> Story {
         });
     }
     let (mut story, mut arrival) = (Story::new(Layout::Signals { omits_zeros }), String::new());
+    // People write the other formats, and know their signals from there.
+    if !matches!(task.parsed, Parsed::Aiger(_) | Parsed::Btor2(_)) {
+        story.file(&task.source);
+    }
     let mut places = Vec::new();
     let replayed = trace.replay(&design.system, terms, &observed, |moment| {
         if trace.loop_start == Some(moment.number) {

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod batch;
 mod c;
 mod charts;
 mod circuits;
@@ -11,10 +12,13 @@ mod csp;
 mod horn;
 mod layers;
 mod liveness;
+mod manual;
 mod nets;
 mod occam;
+mod outputs;
 mod plc;
 mod portfolio;
+mod reports;
 mod rust;
 mod smv;
 mod solvers;

@@ -1,21 +1,8 @@
 //! Limits, signals and the lives of workers.
 
 use crate::common::Scratch;
+use crate::common::processes::{COUNTER, is_dead, signal, wait_until};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
-
-/// The first property fails only after 2^64 steps, and the second after one.
-const COUNTER: &str = "1 sort bitvec 1\n2 sort bitvec 64\n3 state 2\n4 zero 2\n5 init 2 3 4\n6 inc 2 3\n\
-                       7 next 2 3 6\n8 redand 1 3\n9 bad 8\n10 redor 1 3\n11 bad 10\n";
-
-fn wait_until<T>(mut found: impl FnMut() -> Option<T>) -> T {
-    loop {
-        match found() {
-            Some(value) => return value,
-            None => std::thread::sleep(Duration::from_millis(5)),
-        }
-    }
-}
 
 /// Starts an endless check, and gives it with two of its workers.
 fn start(scratch: &Scratch) -> (Child, Vec<String>) {
@@ -29,16 +16,6 @@ fn start(scratch: &Scratch) -> (Child, Vec<String>) {
         (workers.len() > 1).then_some(workers)
     });
     (child, workers)
-}
-
-fn signal(process: u32, signal: libc::c_int) {
-    // SAFETY: takes no pointers.
-    assert_eq!(unsafe { libc::kill(process as libc::pid_t, signal) }, 0);
-}
-
-fn is_dead(process: &str) -> bool {
-    std::fs::read_to_string(format!("/proc/{process}/stat"))
-        .map_or(true, |stat| stat.contains(") Z "))
 }
 
 #[test]

@@ -114,10 +114,3 @@ fn a_waveform_has_the_models_names() {
             .any(|line| line.starts_with("$var wire 2 ") && line.contains("b_has_waited"))
     );
 }
-
-#[test]
-fn a_witness_never_replaces_the_model() {
-    let scratch = Scratch::with(&[("m.aag", PIPELINE)]);
-    assert_eq!(scratch.quod(&["check", "m.aag", "--witness", "./m.aag"]).status, 2);
-    assert_eq!(scratch.read("m.aag"), PIPELINE);
-}

@@ -2,8 +2,11 @@
 
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
+pub mod batch;
+pub mod processes;
+
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Output, Stdio};
 use tempfile::TempDir;
 
 /// What a run of a program gave.
@@ -13,6 +16,19 @@ pub struct Run {
     pub out: String,
     pub err: String,
 }
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            status: output.status.code().expect("no signal ended it"),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
+    }
+}
+
+pub const QUOD: &str = env!("CARGO_BIN_EXE_quod");
 
 /// A folder for a test's files, in which programs run.
 pub struct Scratch(TempDir);
@@ -26,9 +42,7 @@ impl Scratch {
     /// A folder that holds these files.
     pub fn with(files: &[(&str, &str)]) -> Self {
         let scratch = Self(TempDir::new().unwrap());
-        files
-            .iter()
-            .for_each(|(name, content)| std::fs::write(scratch.path(name), content).unwrap());
+        files.iter().for_each(|(name, content)| scratch.write(name, content));
         scratch
     }
 
@@ -40,19 +54,33 @@ impl Scratch {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    pub fn write(&self, name: &str, content: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    /// The names in one of its folders, in order.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
+        let mut names = Vec::from_iter(entries.map(|own| own.file_name().into_string().unwrap()));
+        names.sort();
+        names
+    }
+
+    pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(self.0.path());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
     pub fn run(&self, program: &str, arguments: &[&str]) -> Run {
-        let output = Command::new(program).args(arguments).current_dir(self.0.path()).output();
-        let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Run {
-            status: output.status.code().expect("no signal ended it"),
-            out: text(&output.stdout),
-            err: text(&output.stderr),
-        }
+        let output = self.command(program, arguments).output();
+        output.unwrap_or_else(|error| panic!("cannot run {program}: {error}")).into()
     }
 
     pub fn quod(&self, arguments: &[&str]) -> Run {
-        self.run(env!("CARGO_BIN_EXE_quod"), arguments)
+        self.run(QUOD, arguments)
     }
 
     /// The verdicts of `quod check`, joined by commas. Each must be checked, and nothing may warn.

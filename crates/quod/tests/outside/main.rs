@@ -3,9 +3,11 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod browser;
 mod cpp;
 mod gcc;
 mod java;
+mod slurm;
 mod solvers;
 mod spin;
 mod yosys;

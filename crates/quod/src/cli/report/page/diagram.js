@@ -41,7 +41,8 @@ function diagramPane(run, go) {
   const paths = routes(nodes, edges);
   const corners = [...paths.flat(), ...nodes.flatMap(({ x, y, w, h, room = w }) => [{ x: x - room / 2, y: y - h / 2 }, { x: x + room / 2, y: y + h / 2 }])];
   const [[left, right], [top, bottom]] = ["x", "y"].map((axis) => [-1, 1].map((sign) => sign * (24 + greatest(corners.map((point) => sign * point[axis]), -Infinity))));
-  const picture = svg("svg", {}, nodes.map(drawNode), paths.map(drawEdge));
+  const layers = [nodes.map(drawNode), paths.map(drawEdge)];
+  const picture = svg("svg", {}, isNet ? layers.reverse() : layers);
   let camera;
   const look = (change) => {
     Object.assign(camera, change);
@@ -52,7 +53,7 @@ function diagramPane(run, go) {
   function fit() {
     const { width, height } = picture.getBoundingClientRect();
     camera = { x: (left + right) / 2, y: (top + bottom) / 2, isFitted: true };
-    look({ scale: Math.min(1.5, width / (right - left), height / (bottom - top)) });
+    look({ scale: Math.min(1.25, width / (right - left), height / (bottom - top)) });
   }
   const zoom = (factor) => look({ scale: clamp(camera.scale * factor, 0.02, 4), isFitted: false });
   picture.onpointermove = ({ buttons, movementX, movementY }) =>

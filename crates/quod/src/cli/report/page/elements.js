@@ -19,7 +19,8 @@ const classes = (...names) => names.filter(Boolean).join(" ");
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 const range = (from, to) => Array.from({ length: Math.max(0, to - from) }, (_, index) => from + index);
 const greatest = (numbers, least = 0) => numbers.reduce((one, other) => Math.max(one, other), least);
-const colour = (actor) => `hsl(${(222 + actor * 137.5) % 360} 62% var(--tone))`;
+/** Red is kept for faults. */
+const colour = (actor) => `hsl(${[222, 165, 275, 32, 195, 315, 95, 248][actor % 8]} 62% var(--tone))`;
 const pin = (actor, title) => html("span", { class: "pin", style: `background: ${colour(actor)}`, title });
 
 /** `text`, cut to about `width` pixels. */

@@ -42,6 +42,31 @@ function inLayers(nodes, links, firsts, gap) {
   return { w: x - gap.x, h: greatest(layers.map(stack)) };
 }
 
+/** Moves nodes until their distances are like the lengths of the paths between them (stress majorisation). */
+function relax(nodes, edges) {
+  const hops = nodes.map((one) => nodes.map((other) => (one === other ? 0 : Infinity)));
+  for (const [from, to] of edges.map((edge) => [edge.from, edge.to].map((node) => nodes.indexOf(node)))) hops[from][to] = hops[to][from] = 1;
+  hops.forEach((onward, middle) => hops.forEach((own) => onward.forEach((length, end) => (own[end] = Math.min(own[end], own[middle] + length)))));
+  const apart = greatest(hops.flat().filter(Number.isFinite)) + 1;
+  const unit = 70 + 5 * Math.sqrt(nodes.length);
+  for (let round = 0; round < 120; round++) {
+    nodes.forEach((node, index) => {
+      let [x, y, total] = [0, 0, 0];
+      nodes.forEach((other, position) => {
+        if (other === node) return;
+        const [wanted, distance] = [unit * Math.min(hops[index][position], apart), Math.hypot(node.x - other.x, node.y - other.y) || 1];
+        const weight = (distance < 60 ? 8 : 1) / wanted ** 2;
+        x += weight * (other.x + (wanted * (node.x - other.x)) / distance);
+        y += weight * (other.y + (wanted * (node.y - other.y)) / distance);
+        total += weight;
+      });
+      if (total) [node.x, node.y] = [x / total, y / total];
+    });
+  }
+  // Names are wider than they are high.
+  for (const node of nodes) node.x *= 1.4;
+}
+
 /** A net keeps the positions of its file, spread out until no two nodes touch. */
 function arrangeNet(nodes, edges, isMarked) {
   for (const node of nodes) Object.assign(node, { w: node.shape === "place" ? 34 : 14, h: 34, room: Math.max(34, textWidth(node.label) * 0.85) });
@@ -56,6 +81,7 @@ function arrangeNet(nodes, edges, isMarked) {
     }
   }
   inLayers(nodes, edges.map(({ from, to }) => [from, to]), nodes.filter(isMarked), { x: 26, y: 44 });
+  relax(nodes, edges);
 }
 
 /** The states inside each state are arranged first, and regions lie one above the other. */

@@ -11,7 +11,7 @@ function stepsPane(run, go) {
       html("span", { class: "count", style: `width: ${digits}ch` }, row.role === "step" ? run.numbers[position] : ""),
       row.actor != null && pin(row.actor, run.actors[row.actor]),
       html("span", { class: "text", style: `padding-left: ${Math.min(row.depth ?? 0, 8)}em` }, words),
-      row.places && html("span", { class: "where" }, `line ${row.places.at(-1).line}`));
+      row.places?.length === 1 && html("span", { class: "where" }, `:${row.places[0].line}`));
   });
   return {
     name: "Steps",
@@ -39,8 +39,9 @@ function variablesPane(run, go) {
     if (!scopes.has(scope)) scopes.set(scope, []);
     scopes.get(scope).push(variable);
   }
-  const view = list(() => entries.length, (index) => {
+  const view = list(() => Math.max(1, entries.length), (index) => {
     const variable = entries[index];
+    if (variable === undefined) return html("div", { class: "row heading" }, box.value ? "none fits" : "none has a value here");
     if (typeof variable === "string") return html("div", { class: "row scope" }, variable);
     const value = run.at(variable, cursor);
     const count = countUpTo(variable.rows, cursor);

@@ -32,7 +32,7 @@ function columns() {
     [
       [run.diagram?.nodes.length && diagramPane(run, go), true],
       [source, true],
-      [hasWaves && wavesPane(run, go), ["signals", "cycles"].includes(run.layout.name)],
+      [hasWaves && wavesPane(run, go), run.isSynchronous],
     ],
     [[run.variables.some(({ kind }) => kind !== "state") && variablesPane(run, go), true]],
   ];

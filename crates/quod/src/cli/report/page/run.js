@@ -19,14 +19,11 @@ class Run {
       }
     });
     this.loop = this.rows.findIndex((row) => row.role === "loop");
+    const fault = this.rows.findIndex((row) => row.role === "fault");
+    /** The row that shows best what has gone wrong. */
+    this.climax = fault >= 0 ? fault : (this.steps.at(-1) ?? 0);
     this.unit = this.layout.name === "cycles" ? "cycle" : "step";
     this.isProof = this.rows.every((row) => row.role === "heading") && !this.diagram;
-  }
-
-  /** The row that shows best what has gone wrong. */
-  get climax() {
-    const fault = this.rows.findIndex((row) => row.role === "fault");
-    return fault >= 0 ? fault : (this.steps.at(-1) ?? 0);
   }
 
   /** The value of `variable` after the row at `position`; null outside its scope. */
@@ -48,8 +45,13 @@ class Run {
 
   words(row) {
     if (row.role === "gap") return `… ${row.steps.toLocaleString("en")} ${this.unit}s are left out …`;
-    if (row.role !== "step" || !["signals", "cycles"].includes(this.layout.name)) return row.remark;
+    if (row.role !== "step" || !this.isSynchronous) return row.remark;
     return [row.remark, this.changes(row) || "no change"].filter(Boolean).join(": ");
+  }
+
+  /** Whether a row is a whole moment of a system, which may pass many lines. */
+  get isSynchronous() {
+    return ["signals", "cycles"].includes(this.layout.name);
   }
 
   /** The place where each actor has last been. */

@@ -1,10 +1,13 @@
 // The message sequence chart: a lifeline for each actor, and a line of the chart for each row.
 
 function sequencePane(run, go) {
-  const [HEIGHT, HEAD, MARGIN, NARROWEST] = [28, 34, 44, 96];
+  const [HEIGHT, HEAD, MARGIN] = [28, 40, 44];
   let cursor = 0;
   const isOpen = run.rows.some((row) => ["input", "output"].includes(row.exchange?.kind));
   const names = isOpen ? [...run.actors, "environment"] : run.actors;
+  const NARROWEST = clamp(greatest(names.map((name) => name.length)) * 7 + 14, 72, 104);
+  /** Names tend to differ at their ends. */
+  const shortened = (name, most) => (name.length <= most ? name : `${name.slice(0, most / 2)}…${name.slice(1 - Math.ceil(most / 2))}`);
   const messages = new Map();
   run.rows.forEach(({ exchange }, position) => {
     if (exchange?.kind === "send") messages.set(exchange.id, { from: position, label: exchange.label });
@@ -21,7 +24,7 @@ function sequencePane(run, go) {
     const arrow = (from, to, text) => [
       svg("path", { class: "arrow", d: `M${from.x} ${from.y}L${to.x} ${to.y}` }),
       tip(from, to),
-      label(text, (from.x + to.x) / 2, Math.min((from.y + to.y) / 2, from.y + HEIGHT / 2) - 7, Math.max(lane, Math.abs(to.x - from.x)), "mono"),
+      label(text, (from.x + to.x) / 2, Math.min((from.y + to.y) / 2 - (from.y < to.y ? 4 : 0), from.y + HEIGHT / 2) - 7, Math.max(lane, Math.abs(to.x - from.x)), "mono"),
     ];
     const point = (position) => ({ x: x(run.rows[position].actor), y: y(position) });
 
@@ -55,11 +58,11 @@ function sequencePane(run, go) {
       return parts;
     }
 
-    const faded = (position, parts) => svg("g", { class: position > cursor ? "future" : null }, parts);
+    const faded = (position, parts) => svg("g", { class: position > cursor && cursor < run.climax ? "future" : null }, parts);
     const inSight = [...messages.values()].filter(({ from, to }) => from < end && to >= first);
     const head = (name, actor) => [
       svg("rect", { x: x(actor) - lane / 2 + 4, y: 5, width: lane - 8, height: 23, rx: 6, style: `fill: ${actor < run.actors.length ? colour(actor) : "var(--wire)"}` }),
-      svg("text", { x: x(actor), y: 21, "text-anchor": "middle", style: "fill: var(--pane); font-weight: 600" }, fitted(name, lane - 12, 7.6), svg("title", {}, name)),
+      svg("text", { x: x(actor), y: 21, "text-anchor": "middle", style: "fill: var(--pane); font-weight: 600" }, shortened(name, Math.floor((lane - 12) / 7)), svg("title", {}, name)),
     ];
     const choose = (event) => go(Math.floor((event.clientY - event.currentTarget.getBoundingClientRect().top + top - HEAD) / HEIGHT));
     return svg("svg", { width, height, onmousedown: choose },
@@ -68,7 +71,7 @@ function sequencePane(run, go) {
       names.map((_, actor) => svg("path", { class: "rule", "stroke-width": 2, d: `M${x(actor)} 0V${height}` })),
       inSight.slice(-200).map(({ from, to, label }) => faded(from, svg("g", { class: "message" }, arrow(point(from), point(to), label)))),
       range(first, end).map((position) => faded(position, drawRow(position))),
-      svg("rect", { class: "backing", width, height: HEAD - 3 }),
+      svg("rect", { class: "backing", width, height: HEAD - 9 }),
       names.map(head));
   }
 

@@ -31,7 +31,7 @@ function coloured(file) {
       length += part.length;
     });
   }
-  return lines;
+  return lines.at(-1).length ? lines : lines.slice(0, -1);
 }
 
 function sourcePane(run, go) {
@@ -71,8 +71,8 @@ function sourcePane(run, go) {
     if (fact) return html("div", { class: "row fact", title: fact }, html("span", gutter, "⊢"), html("span", { class: "pins" }), html("span", { class: "code" }, fact));
     const [row, here] = [run.rows[cursor] ?? {}, key({ file: shown, line })];
     const [places, own] = [(row.places ?? []).map(key), visits.get(here)];
-    const isCurrent = places.at(-1) === here;
-    const fault = cursor >= run.climax || run.layout.name === "cycles" ? faults.get(here) : null;
+    const isCurrent = places.at(-1) === here && !(run.isSynchronous && row.role === "step");
+    const fault = cursor >= run.climax ? faults.get(here) : null;
     const note = isCurrent && row.role !== "fault" ? run.changes(row, 6) : isCurrent ? row.remark : fault;
     const actors = run.whereabouts(cursor).map((place, actor) => place && key(place) === here && pin(actor, run.actors[actor]));
     const names = classes("row", own && "visited", places.includes(here) && "passed", fault && "blamed", isCurrent && `current ${row.role}`);

@@ -76,9 +76,14 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
 /// A link stays a link, and a file keeps its permissions.
 fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let old = path.metadata().ok();
-    // `/dev/stdout` may lead to a file that the shell holds open.
-    if old.as_ref().is_some_and(|old| !old.is_file() || path.parent() == Some("/dev".as_ref())) {
-        return File::options().append(true).open(path)?.write_all(content);
+    // The shell may have sent the standard streams to a file, which it holds open.
+    let is = |stream: &str| old.is_some() && identity(path) == identity(stream.as_ref());
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return File::options().write(true).open(path)?.write_all(content);
+    } else if is("/dev/stdout") {
+        return io::stdout().write_all(content).and_then(|()| io::stdout().flush());
+    } else if is("/dev/stderr") {
+        return io::stderr().write_all(content);
     }
     let fill = |mut file: &File| {
         file.write_all(content)?;

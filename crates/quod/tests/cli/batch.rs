@@ -189,7 +189,7 @@ fn the_first_format_of_results_opens_and_a_later_one_is_refused() {
     let scratch = Scratch::with(&[("m.aag", STEADY)]);
     let stored = r#"{"quod_batch":1,"quod":"0.1.0","results":[{"property":"b0","verdict":"holds"}],
                      "seconds":12.5,"cpu_seconds":12.0,"peak_bytes":1,"host":"node7"}"#;
-    let path = "quod-results/runs/RUNID.json";
+    let path = "quod-results/runs/409747d32cbec3ca9f4b.json";
     scratch.write("quod-results/quod-batch.lock", "");
     scratch.write(path, stored);
     assert_eq!(scratch.quod(&["batch", "m.aag"]).status, 0);

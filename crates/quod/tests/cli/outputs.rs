@@ -68,8 +68,9 @@ fn a_link_stays_a_link_and_a_file_keeps_its_permissions() {
     let scratch = Scratch::with(&[("m.aag", STEADY), ("real", "old")]);
     std::fs::set_permissions(scratch.path("real"), PermissionsExt::from_mode(0o640)).unwrap();
     symlink("real", scratch.path("link")).unwrap();
-    let run = scratch.quod(&["check", "m.aag", "--junit=link", "--sarif=/dev/stdout"]);
-    assert!(run.status == 0 && run.out.contains("\"2.1.0\""), "{run:?}");
+    let script = r#""$0" check m.aag --junit=link --sarif=/dev/stdout >both; cat both"#;
+    let run = scratch.run("sh", &["-c", script, QUOD]);
+    assert!(run.out.starts_with("{\n") && run.out.contains("}\nb0: holds"), "{run:?}");
     assert!(scratch.path("link").is_symlink() && scratch.read("real").starts_with("<?xml"));
     assert_eq!(scratch.path("real").metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }

@@ -76,7 +76,7 @@ fn junit_has_a_case_for_each_property_and_keeps_names_as_text() {
     let contents = Vec::from_iter(cases.map(|case| case.first_element_child().unwrap()));
     let kinds = Vec::from_iter(contents.iter().map(|own| own.tag_name().name()));
     assert_eq!(kinds, ["error", "failure", "system-out", "failure"]);
-    assert!(contents[1].text().unwrap().contains("step 1: x<&]]>y = 1"));
+    assert!(contents[1].text().unwrap().contains("step 1: x<&]]>y = 0x1"));
     assert_eq!(
         root.first_element_child().unwrap().attribute("name"),
         Some("a<b>&\"]]>\u{fffd}.btor2")

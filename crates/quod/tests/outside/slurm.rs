@@ -32,8 +32,9 @@ impl Cluster {
              ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nSlurmdParameters=config_overrides\n\
              SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU\nMaxArraySize=5\n\
              SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1\n\
-             NodeName=DEFAULT NodeHostname={host} NodeAddr=127.0.0.1 CPUs=1 RealMemory=2000\n\
-             NodeName=north Port={north}\nNodeName=south Port={south}\n\
+             NodeName=DEFAULT CPUs=1 RealMemory=2000\n\
+             NodeName=north NodeHostname={host} NodeAddr=127.0.0.1 Port={north}\n\
+             NodeName=south NodeHostname={host} NodeAddr=127.0.0.1 Port={south}\n\
              PartitionName=main Nodes=ALL Default=YES State=UP\n"
         );
         cluster.home.write("slurm.conf", &settings);

@@ -42,6 +42,12 @@ function inLayers(nodes, links, firsts, gap) {
   return { w: x - gap.x, h: greatest(layers.map(stack)) };
 }
 
+function crossings(edges) {
+  const side = ({ from, to }, { x, y }) => Math.sign((to.x - from.x) * (y - from.y) - (to.y - from.y) * (x - from.x));
+  const parts = (one, other) => side(one, other.from) * side(one, other.to) < 0;
+  return edges.reduce((sum, one) => sum + edges.filter((other) => parts(one, other) && parts(other, one)).length, 0);
+}
+
 /** Moves nodes until their distances are like the lengths of the paths between them (stress majorisation). */
 function relax(nodes, edges) {
   const hops = nodes.map((one) => nodes.map((other) => (one === other ? 0 : Infinity)));
@@ -49,7 +55,7 @@ function relax(nodes, edges) {
   hops.forEach((onward, middle) => hops.forEach((own) => onward.forEach((length, end) => (own[end] = Math.min(own[end], own[middle] + length)))));
   const apart = greatest(hops.flat().filter(Number.isFinite)) + 1;
   const unit = 70 + 5 * Math.sqrt(nodes.length);
-  for (let round = 0; round < 120; round++) {
+  const improve = () =>
     nodes.forEach((node, index) => {
       let [x, y, total] = [0, 0, 0];
       nodes.forEach((other, position) => {
@@ -62,9 +68,17 @@ function relax(nodes, edges) {
       });
       if (total) [node.x, node.y] = [x / total, y / total];
     });
+  // The result depends on the start, so a small net gets several. They are the same each time.
+  let [best, seed] = [{ tangles: Infinity }, 1];
+  const random = () => (seed = (seed * 16807) % 2147483647) / 2147483647;
+  for (const _ of range(0, clamp(Math.floor(30000 / nodes.length ** 2), 1, 60))) {
+    range(0, 100).forEach(improve);
+    const tangles = crossings(edges);
+    if (tangles < best.tangles) best = { tangles, points: nodes.map(({ x, y }) => [x, y]) };
+    for (const node of nodes) [node.x, node.y] = [random() * unit * apart, random() * unit * apart];
   }
   // Names are wider than they are high.
-  for (const node of nodes) node.x *= 1.4;
+  nodes.forEach((node, index) => ([node.x, node.y] = [1.4 * best.points[index][0], best.points[index][1]]));
 }
 
 /** A net keeps the positions of its file, spread out until no two nodes touch. */

@@ -31,7 +31,7 @@ function columns() {
     [[hasActors && sequencePane(run, go), true], [stepsPane(run, go), !hasActors]],
     [
       [run.diagram?.nodes.length && diagramPane(run, go), true],
-      [source, true],
+      [source, run.rows.some((row) => row.places)],
       [hasWaves && wavesPane(run, go), run.isSynchronous],
     ],
     [[run.variables.some(({ kind }) => kind !== "state") && variablesPane(run, go), true]],

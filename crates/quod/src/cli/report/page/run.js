@@ -55,7 +55,8 @@ class Run {
   }
 
   /** The place where each actor has last been. */
-  whereabouts(position) {
+  whereabouts(cursor) {
+    const position = cursor < this.climax ? cursor : this.rows.length;
     return this.turns.map((turns) => this.rows[turns[countUpTo(turns, position) - 1]]?.places.at(-1));
   }
 }

@@ -21,11 +21,18 @@ function sequencePane(run, go) {
     const [first, end] = [Math.floor(top / HEIGHT), Math.min(run.rows.length, Math.ceil((top + height) / HEIGHT))];
     const label = (text, at, level, room, kind, anchor = "middle") =>
       svg("text", { class: classes("halo", kind), x: at, y: level, "text-anchor": anchor }, fitted(text, room), svg("title", {}, text));
-    const arrow = (from, to, text) => [
-      svg("path", { class: "arrow", d: `M${from.x} ${from.y}L${to.x} ${to.y}` }),
-      tip(from, to),
-      label(text, (from.x + to.x) / 2, Math.min((from.y + to.y) / 2 - (from.y < to.y ? 4 : 0), from.y + HEIGHT / 2) - 7, Math.max(lane, Math.abs(to.x - from.x)), "mono"),
-    ];
+    function arrow(from, end, text) {
+      // It stops short of the dot, and its label keeps to the side where it is lowest.
+      const part = 1 - 5 / Math.hypot(end.x - from.x, end.y - from.y, 1);
+      const to = { x: from.x + part * (end.x - from.x), y: from.y + part * (end.y - from.y) };
+      const isFlat = from.y === to.y;
+      const [at, level] = [from.x + (isFlat ? 0.5 : 0.58) * (to.x - from.x), isFlat ? from.y - 7 : from.y + 1];
+      return [
+        svg("path", { class: "arrow", d: `M${from.x} ${from.y}L${to.x} ${to.y}` }),
+        tip(from, to),
+        label(text, at, level, Math.max(lane, Math.abs(to.x - from.x)), "mono"),
+      ];
+    }
     const point = (position) => ({ x: x(run.rows[position].actor), y: y(position) });
 
     function drawRow(position) {
@@ -35,7 +42,7 @@ function sequencePane(run, go) {
       const [here, { kind, others = [], label: text, id } = {}] = [point(position), row.exchange ?? {}];
       const outside = { x: x(names.length - 1), y: level };
       const dot = (actor) => svg("circle", { cx: x(actor), cy: level, r: 4.5, style: `fill: ${colour(actor)}` });
-      const parts = [number, dot(row.actor), others.map(dot)];
+      const parts = [number, row.role !== "fault" && dot(row.actor), others.map(dot)];
       const beside = (words) => {
         const [right, before] = [width - here.x, here.x - MARGIN];
         const fits = right >= before || right > words.length * 6.8 + 14;

@@ -37,22 +37,26 @@ function coloured(file) {
 function sourcePane(run, go) {
   let [cursor, shown, entries, width] = [0, -1, [], 0];
   const key = ({ file, line }) => `${file}:${line}`;
-  const [visits, faults] = [new Map(), new Map()];
+  const [visits, notes] = [new Map(), run.facts.filter(({ place }) => place).map((fact) => ({ ...fact, kind: "fact" }))];
   run.rows.forEach((row, position) => {
     for (const place of row.places ?? []) {
       if (!visits.has(key(place))) visits.set(key(place), []);
       visits.get(key(place)).push(position);
-      if (row.role === "fault") faults.set(key(place), row.remark);
+      if (row.role === "fault") notes.push({ place, text: row.remark, kind: "cause" });
     }
   });
 
   function open(file) {
     if (file === shown) return;
     const lines = (run.files[file].lines ??= coloured(run.files[file]));
-    const facts = lines.map(() => []);
-    for (const { place, text } of run.facts) if (place?.file === file) facts[place.line - 1]?.push({ fact: text });
-    entries = lines.flatMap((pieces, index) => [...facts[index], { line: index + 1, pieces }]);
-    const lengths = entries.map(({ fact, pieces }) => fact?.length ?? pieces.reduce((sum, [, text]) => sum + text.length, 0));
+    entries = lines.map((pieces, index) => [{ line: index + 1, pieces }]);
+    // A fact stands above its line, and the cause of a fault below.
+    for (const { place, text, kind } of notes.filter(({ place }) => place.file === file)) {
+      const own = entries[place.line - 1];
+      own?.splice(kind === "fact" ? own.length - 1 : own.length, 0, { note: text, kind });
+    }
+    entries = entries.flat();
+    const lengths = entries.map(({ note, pieces }) => note?.length ?? pieces.reduce((sum, [, text]) => sum + text.length, 0));
     width = 7.6 * (Math.min(greatest(lengths), LONGEST_LINE) + 10);
     shown = chooser.value = file;
   }
@@ -66,23 +70,25 @@ function sourcePane(run, go) {
   }
 
   function drawLine(index) {
-    const { fact, line, pieces } = entries[index];
+    const { note, kind, line, pieces } = entries[index];
     const gutter = { class: "count", style: `width: ${String(entries.length).length + 2}ch` };
-    if (fact) return html("div", { class: "row fact", title: fact }, html("span", gutter, "⊢"), html("span", { class: "pins" }), html("span", { class: "code" }, fact));
+    if (kind) {
+      const mark = html("span", gutter, kind === "fact" ? "⊢" : "✗");
+      return html("div", { class: `row ${kind}`, title: note }, mark, html("span", { class: "pins" }), html("span", { class: "code" }, note));
+    }
     const [row, here] = [run.rows[cursor] ?? {}, key({ file: shown, line })];
     const [places, own] = [(row.places ?? []).map(key), visits.get(here)];
     const isCurrent = places.at(-1) === here && !(run.isSynchronous && row.role === "step");
-    const fault = cursor >= run.climax ? faults.get(here) : null;
-    const note = isCurrent && row.role !== "fault" ? run.changes(row, 6) : isCurrent ? row.remark : fault;
+    const changes = isCurrent && run.changes(row, 6);
     const actors = run.whereabouts(cursor).map((place, actor) => place && key(place) === here && pin(actor, run.actors[actor]));
-    const names = classes("row", own && "visited", places.includes(here) && "passed", fault && "blamed", isCurrent && `current ${row.role}`);
+    const names = classes("row", own && "visited", places.includes(here) && "passed", isCurrent && `current ${row.role}`);
     const next = () => own && go(own[countUpTo(own, cursor) % own.length]);
     return html("div", { class: names, "data-line": line },
       html("span", { ...gutter, title: own && "Go to the next step on this line", onmousedown: next }, line),
       html("span", { class: "pins" }, actors),
       html("span", { class: "code" },
         pieces.map(([kind, text]) => (kind === "word" ? word(text) : kind ? html("span", { class: kind }, text) : text)),
-        note ? html("span", { class: "note" }, note) : null));
+        changes ? html("span", { class: "note" }, changes) : null));
   }
 
   const view = list(() => entries.length, drawLine, () => width);

@@ -11,6 +11,12 @@ function diagramPane(run, go) {
   else arrangeChart(nodes, edges, (node) => node.variable && isOn(run.at(node.variable, 0)));
   let cursor = 0;
 
+  /** How much the edges of a node would cover a name above it (-1) or below it (1). */
+  function crowding(node, side) {
+    const cover = (other, weight) => weight * Math.max(0, side * Math.sin(Math.atan2(other.y - node.y, other.x - node.x)));
+    return edges.reduce((sum, { from, to }) => sum + (to === node ? cover(from, 2) : from === node ? cover(to, 1) : 0), 0);
+  }
+
   function drawNode(node) {
     const { x, y, w, h, shape, label } = node;
     const text = (level, words, anchor = "middle", at = x) => svg("text", { class: isNet ? "halo" : null, x: at, y: level, "text-anchor": anchor }, fitted(words, 28, 1));
@@ -20,7 +26,7 @@ function diagramPane(run, go) {
     return (node.element = svg("g", { class: classes("node", kind, !node.children.length && "leaf") }, svg("title", {}, label),
       shape === "place" || shape === "history" ? svg("circle", { class: "shape", cx: x, cy: y, r: w / 2 }) : box("shape", 0),
       shape === "final" && box("ring", 3),
-      isNet ? text(y + h / 2 + 14, label) : node.children.length ? text(y - h / 2 + 17, label, "start", x - w / 2 + 12) : text(y + 4, shape === "history" ? "H" : label),
+      isNet ? text(crowding(node, -1) < crowding(node, 1) ? y - h / 2 - 6 : y + h / 2 + 14, label) : node.children.length ? text(y - h / 2 + 17, label, "start", x - w / 2 + 12) : text(y + 4, shape === "history" ? "H" : label),
       node.tokens));
   }
 
@@ -59,14 +65,25 @@ function diagramPane(run, go) {
   picture.onpointermove = ({ buttons, movementX, movementY }) =>
     buttons && look({ x: camera.x - movementX / camera.scale, y: camera.y - movementY / camera.scale, isFitted: false });
   picture.addEventListener("wheel", (event) => (event.preventDefault(), zoom(event.deltaY < 0 ? 1.15 : 1 / 1.15)), { passive: false });
-  const refresh = () => (camera?.isFitted === false ? look({}) : fit());
+  /** A picture that is too large to read whole follows the run instead. */
+  function refresh() {
+    if (!picture.getBoundingClientRect().width) return;
+    if (camera?.isFitted === false || camera?.isWhole) return look({});
+    fit();
+    if (camera.scale < 0.45) look({ scale: 0.8, isFitted: false });
+  }
+  function follow(node) {
+    const { width, height } = picture.getBoundingClientRect();
+    const isOut = (axis, extent) => Math.abs(node[axis] - camera[axis]) * camera.scale > 0.4 * extent;
+    if (node && camera?.isFitted === false && (isOut("x", width) || isOut("y", height))) look({ x: node.x, y: node.y });
+  }
   new ResizeObserver(refresh).observe(picture);
 
   const tools = [
     run.diagram.is_partial && html("span", { class: "faint" }, "the part that the last steps touch"),
     html("button", { title: "Zoom out", onclick: () => zoom(1 / 1.4) }, "−"),
     html("button", { title: "Zoom in", onclick: () => zoom(1.4) }, "+"),
-    html("button", { onclick: fit }, "Fit"),
+    html("button", { onclick: () => (fit(), (camera.isWhole = true)) }, "Fit"),
   ];
   const name = isNet ? "Net" : "Chart";
   return {
@@ -84,6 +101,7 @@ function diagramPane(run, go) {
         if (node.shape === "place") node.tokens.replaceChildren(...tokens(value));
       }
       refresh();
+      follow([...fired].find((node) => node.shape === "transition") ?? [...fired].at(-1) ?? nodes.findLast((node) => node.element.matches(".active")));
     },
   };
 }

@@ -55,6 +55,8 @@ pub enum Format {
     Occam,
     /// Java sources, class files and archives
     Java,
+    /// Fortran, in fixed or free form
+    Fortran,
 }
 
 /// What a front end made of a file.
@@ -90,6 +92,7 @@ impl Format {
             Self::Llvm => &["ll"],
             Self::SvComp => &["yml", "yaml"],
             Self::Occam => &["occ"],
+            Self::Fortran => &["f", "for", "f77", "ftn", "f90", "f95", "f03", "f08", "f18"],
             Self::Java => &["java", "class", "jar"],
             Self::Chc => &["smt2", "chc"],
         }
@@ -119,7 +122,7 @@ impl Format {
 
     /// Whether several files of this format make one model, as the files of a program do.
     pub fn joins_files(self) -> bool {
-        self == Self::St || matches!(self, Self::C | Self::Java)
+        self == Self::St || matches!(self, Self::C | Self::Java | Self::Fortran)
     }
 
     pub(crate) fn read(
@@ -152,6 +155,7 @@ impl Format {
             Self::Llvm => Rust::read(source, Input::Module, reading).map(Parsed::subject),
             Self::SvComp => crate::c::C::read_task(source, reading),
             Self::Java => crate::java::Java::read(sources, reading).map(Parsed::subject),
+            Self::Fortran => crate::fortran::Fortran::read(sources, reading).map(Parsed::subject),
             Self::Occam => crate::occam::Occam::read(source, reading).map(Parsed::subject),
             Self::Csp => crate::csp::Csp::read(source, &reading.properties).map(Parsed::subject),
             Self::St => {

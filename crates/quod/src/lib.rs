@@ -20,6 +20,7 @@ mod claims;
 mod convert;
 mod csp;
 mod format;
+mod fortran;
 mod goal;
 mod groups;
 mod horn;

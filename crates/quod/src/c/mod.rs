@@ -2,7 +2,7 @@
 
 mod definition;
 mod harness;
-mod properties;
+pub(crate) mod properties;
 mod schedule;
 mod witness;
 

@@ -7,7 +7,7 @@ use quod_lang_c::Settings;
 use std::path::Path;
 
 /// A name, its faults with the names of their parts, and SV-COMP's formulas for it.
-pub(super) type Known = (&'static str, &'static [(Fault, &'static str)], &'static [&'static str]);
+pub(crate) type Known = (&'static str, &'static [(Fault, &'static str)], &'static [&'static str]);
 
 const ASSERTIONS: &[(Fault, &str)] =
     &[(Fault::Assertion, "assert"), (Fault::ErrorCall, "unreach-call")];
@@ -16,13 +16,13 @@ const MEMORY: &[(Fault, &str)] = &[
     (Fault::InvalidFree, "valid-free"),
     (Fault::Leak, "valid-memtrack"),
 ];
-const DEFAULTS: [&str; 4] = ["assertions", "no-overflow", "no-division-by-zero", "valid-memsafety"];
+pub(crate) const DEFAULTS: [&str; 4] = ["assertions", "no-overflow", "no-division-by-zero", "valid-memsafety"];
 /// Those that are added to the defaults for a program with threads.
 pub(super) const OF_THREADS: [Known; 2] = [
     ("no-data-race", &[(Fault::Race, "")], &["G ! data-race"]),
     ("deadlock-free", &[(Fault::Deadlock, "")], &["G ! deadlock"]),
 ];
-const KNOWN: [Known; 13] = [
+pub(crate) const KNOWN: [Known; 13] = [
     OF_THREADS[0],
     OF_THREADS[1],
     ("unreach-call", &[(Fault::ErrorCall, "")], &["G ! call(reach_error())"]),

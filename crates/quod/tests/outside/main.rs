@@ -6,6 +6,7 @@ mod common;
 mod browser;
 mod cpp;
 mod gcc;
+mod gfortran;
 mod java;
 mod slurm;
 mod solvers;

@@ -82,6 +82,22 @@ pub struct Program {
 
 /// Reads and links `sources`.
 pub fn read(sources: &[Source], settings: &Settings) -> Result<Program, Diagnostic> {
+    parsed(sources, settings, lower::lower)
+}
+
+/// Reads and links `sources`, and makes [`Settings::entry`] a function that other code can call.
+pub fn read_function(
+    sources: &[Source],
+    settings: &Settings,
+) -> Result<quod_lower::Callable, Diagnostic> {
+    parsed(sources, settings, lower::lower_function)
+}
+
+fn parsed<T: Send>(
+    sources: &[Source],
+    settings: &Settings,
+    lower: fn(&syntax::Unit, &lexer::Tokens<'_>, &Settings) -> Result<T, String>,
+) -> Result<T, Diagnostic> {
     let (library, texts) =
         (Source::new("<library>", library()), preprocess::run(sources, settings)?);
     let work = || {
@@ -91,8 +107,7 @@ pub fn read(sources: &[Source], settings: &Settings) -> Result<Program, Diagnost
             tokens.add(source, text.as_deref().unwrap_or(source.text()?), text.is_some())?;
         }
         let unit = parse::parse(&tokens, settings.data_model)?;
-        lower::lower(&unit, &tokens, settings)
-            .map_err(|why| Diagnostic::about(sources[0].name(), why))
+        lower(&unit, &tokens, settings).map_err(|why| Diagnostic::about(sources[0].name(), why))
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);

@@ -3,6 +3,7 @@
 
 mod check;
 mod lower;
+mod mpi;
 mod parse;
 mod preprocess;
 mod script;
@@ -11,6 +12,7 @@ mod tree;
 
 use quod_base::{Diagnostic, Source};
 use quod_code::Code;
+use quod_lower::Callable;
 use script::{Layout, Script};
 use std::path::{Path, PathBuf};
 
@@ -43,15 +45,30 @@ pub fn parse(sources: &[Source], settings: &Settings) -> Result<(), Diagnostic> 
 
 /// Reads and links `sources`.
 pub fn read(sources: &[Source], settings: &Settings) -> Result<Code, Diagnostic> {
+    checked(sources, settings, lower::lower)
+}
+
+/// Reads and links `sources`, and makes [`Settings::entry`] a function that other code can call.
+pub fn read_function(sources: &[Source], settings: &Settings) -> Result<Callable, Diagnostic> {
+    checked(sources, settings, lower::callable)
+}
+
+fn checked<T>(
+    sources: &[Source],
+    settings: &Settings,
+    lower: fn(&tree::Program, &Script, tree::ProcedureId) -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
     stacker::grow(STACK_SIZE, || {
         let (mut script, mut units) = (Script::default(), Vec::new());
         for source in sources {
             units.extend(file(&mut script, source, settings)?);
         }
-        let library = Source::new(LIBRARY, include_str!("library.f90"));
+        let has_mpi = script.bytes.windows(3).any(|part| part == b"mpi");
+        let mpi = if has_mpi { mpi::modules() } else { String::new() };
+        let library = Source::new(LIBRARY, include_str!("library.f90").to_owned() + &mpi);
         units.splice(..0, file(&mut script, &library, &Settings::default())?);
         let (program, entry) = check::check(&script, &units, settings.entry.as_deref())?;
-        lower::lower(&program, &script, entry)
+        lower(&program, &script, entry)
     })
 }
 

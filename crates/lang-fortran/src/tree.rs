@@ -86,6 +86,8 @@ pub(crate) enum Form {
     /// The arguments stand in the order of the standard.
     Whole(Whole, Vec<Option<Expression>>),
     Call(Callee, Vec<Option<Expression>>),
+    /// A call of MPI.
+    External(&'static quod_mpi::interface::Function, Vec<Passed>),
     /// With the length of its characters.
     Constructor(Vec<Item>, Option<Box<Expression>>),
     /// The components that have no value keep their defaults.
@@ -94,6 +96,18 @@ pub(crate) enum Form {
     Null,
     Input(Supply),
     Fail(Fault, String),
+}
+
+/// An argument of MPI.
+#[derive(Clone, Debug)]
+pub(crate) enum Passed {
+    Value(Expression),
+    /// If MPI's use of it `lasts` beyond the call, no copy can stand in for it.
+    Address {
+        value: Expression,
+        lasts: bool,
+        is_set: bool,
+    },
 }
 
 /// Where arbitrary values come from.
@@ -316,6 +330,8 @@ pub(crate) enum Storage {
     Static,
     /// In one of [`Program::blocks`], at an offset.
     Shared(usize, i64),
+    /// At an address that stands for no memory, as `MPI_IN_PLACE` is.
+    Absolute(u64),
     /// It names a part of another variable.
     Alias,
     /// The variable of a loop within one statement. It is always a register.
@@ -596,6 +612,9 @@ impl Expression {
                 Form::Substring(whole, ends) => whole.any(test) || among(&ends[..]),
                 Form::Elemental(_, operands) => operands.iter().any(|one| one.any(test)),
                 Form::Whole(_, all) | Form::Call(_, all) | Form::Structure(all) => among(all),
+                Form::External(_, all) => all
+                    .iter()
+                    .any(|(Passed::Value(value) | Passed::Address { value, .. })| value.any(test)),
                 Form::Constructor(items, _) => items.iter().any(|item| item.any(test)),
                 Form::Constant(_)
                 | Form::Text(_)

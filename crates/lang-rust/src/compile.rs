@@ -134,18 +134,30 @@ fn constants(modules: &[PathBuf], folder: &Path) -> Result<Constants, String> {
     Ok(Constants { literals, folded: crate::folding::functions(&mir) })
 }
 
-/// Compiles the crate whose root is `source`.
-pub(crate) fn file(source: &Source, exact: bool) -> Result<Compiled, String> {
+/// Compiles the crate whose root is `source`, with `more` after its last line.
+pub(crate) fn file(source: &Source, more: &str, exact: bool) -> Result<Compiled, String> {
     let scratch = tempfile::Builder::new()
         .prefix("quod-rust")
         .tempdir()
         .map_err(|error| error.to_string())?;
     let (mut command, mut root, output) =
         (Command::new("rustc"), PathBuf::from(source.name()), scratch.path().join("checked.ll"));
-    if !root.is_file() {
-        root = scratch.path().join("root.rs");
-        std::fs::write(&root, source.bytes()).map_err(|error| error.to_string())?;
-        command.arg(format!("--remap-path-prefix={}={}", root.display(), source.name()));
+    if !root.is_file() || !more.is_empty() {
+        let (home, copy) = (root.parent().unwrap_or(Path::new("")), scratch.path().join("copy"));
+        let (name, neighbours) =
+            (root.file_name().unwrap_or_default(), Path::new(".").join(home).read_dir());
+        std::fs::create_dir(&copy).map_err(|error| error.to_string())?;
+        // The copy must find the crate's other modules.
+        for own in neighbours.into_iter().flatten().flatten().filter(|own| own.file_name() != name)
+        {
+            std::path::absolute(own.path())
+                .and_then(|path| std::os::unix::fs::symlink(path, copy.join(own.file_name())))
+                .map_err(|error| error.to_string())?;
+        }
+        command.arg(format!("--remap-path-prefix={}={}", copy.display(), home.display()));
+        root = copy.join(name);
+        std::fs::write(&root, [source.bytes(), more.as_bytes()].concat())
+            .map_err(|error| error.to_string())?;
     }
     command.args(FLAGS).arg(level(exact)).args(stub_flags(Path::new("."))?).args([
         "--edition=2021",

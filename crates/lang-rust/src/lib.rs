@@ -11,7 +11,8 @@ pub use playback::test;
 
 use llvm::{Module, Target};
 use quod_base::{Diagnostic, Source};
-use quod_code::Code;
+use quod_code::{Code, Place};
+use quod_lower::Callable;
 use std::cell::OnceCell;
 use std::path::Path;
 
@@ -40,6 +41,27 @@ pub struct Harness {
     pub code: Code,
 }
 
+/// Reads the crate whose root is `source`, and makes its function at `path` one that other code can call.
+pub fn read_function(source: &Source, path: &str) -> Result<Callable, Diagnostic> {
+    let refuse = |why: String| Diagnostic::about(source.name(), why);
+    if !path
+        .split("::")
+        .all(|name| !name.is_empty() && name.chars().all(|own| own.is_alphanumeric() || own == '_'))
+    {
+        return Err(refuse(format!("`{path}` is not the path of a function")));
+    }
+    let compile =
+        |more: &str| compile::file(source, more, false).map(|own| own.module).map_err(refuse);
+    let probed = compile(&llvm::signature::probe(path))?;
+    let (ports, line, caller) =
+        Module::index(&probed, source, false, "".into()).interface(path).map_err(refuse)?;
+    let (text, place) =
+        (compile(&caller)?, Place { file: 0, line: line.parse().unwrap_or(1), column: 1 });
+    let target = Target { entry: llvm::signature::CALLER, reals: None, cover: None };
+    let code = llvm::lower(&Module::index(&text, source, false, "".into()), target).0;
+    Ok(Callable { code, procedure: llvm::ENTERED, ports, place })
+}
+
 /// Reads the harnesses with the `wanted` names, or all. In a module without any, runs start in `entry`.
 pub fn read(
     source: &Source,
@@ -53,7 +75,7 @@ pub fn read(
         .filter(|_| input == Input::Package)
         .unwrap_or(Path::new(""));
     let compile = |exact| match input {
-        Input::File => compile::file(source, exact).map_err(refuse),
+        Input::File => compile::file(source, "", exact).map_err(refuse),
         Input::Package => compile::package(source, exact).map_err(refuse),
         Input::Module => {
             source.text().map(|text| compile::Compiled { module: text.into(), constants: None })

@@ -4,6 +4,8 @@
 mod blocks;
 mod builder;
 mod layout;
+mod link;
 mod numbers;
 
 pub use builder::{Builder, Label, Temporaries};
+pub use link::{Callable, Linked, Port, Role};

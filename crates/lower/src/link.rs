@@ -6,6 +6,7 @@ use quod_code::{
 };
 
 /// A function with an interface that every language can have.
+#[derive(Clone)]
 pub struct Callable {
     /// Its first procedure gives the variables their first values, and returns.
     pub code: Code,
@@ -62,11 +63,14 @@ impl Builder {
         let Code { procedures, globals, constants, statics, texts, files, .. } = callable.code;
         let own = &self.code;
         let [first_procedure, first_global, first_static, first_file] =
-            [own.procedures.len(), own.globals.len(), own.statics.len(), own.files.len()].map(|count| count as u32);
+            [own.procedures.len(), own.globals.len(), own.statics.len(), own.files.len()]
+                .map(|count| count as u32);
         let texts: Vec<Text> = texts.iter().map(|text| self.text(text)).collect();
         let text = |text: &mut Text| *text = texts[text.0 as usize];
         let constant = |(kind, bits): (Kind, u128)| match (kind, split_pointer(bits)) {
-            (Kind::Pointer, (object @ 1.., offset)) => self.constant(kind, pointer(object + first_static, offset)),
+            (Kind::Pointer, (object @ 1.., offset)) => {
+                self.constant(kind, pointer(object + first_static, offset))
+            }
             _ => self.constant(kind, bits),
         };
         let constants: Vec<Operand> = constants.into_iter().map(constant).collect();
@@ -84,10 +88,15 @@ impl Builder {
             procedure.registers.iter_mut().flat_map(|register| &mut register.name).for_each(text);
             procedure.remarks.iter_mut().flatten().for_each(text);
             procedure.places.iter_mut().for_each(|place| place.file += first_file);
-            for (instruction, remark) in procedure.instructions.iter_mut().zip(&mut procedure.remarks) {
+            for (instruction, remark) in
+                procedure.instructions.iter_mut().zip(&mut procedure.remarks)
+            {
                 match instruction {
-                    Instruction::Havoc { origin: Origin::Input(name), .. } => text(name),
-                    Instruction::Call { callee, .. } => *callee += first_procedure,
+                    Instruction::Havoc { origin: Origin::Input(name), .. }
+                    | Instruction::External { function: name, .. } => text(name),
+                    Instruction::Call { callee, .. } | Instruction::Spawn { callee, .. } => {
+                        *callee += first_procedure
+                    }
                     Instruction::Stop(ending @ (Ending::Exit | Ending::Abort)) => {
                         (*ending, *remark) = (Ending::Forbidden, Some(stops))
                     }
@@ -109,24 +118,43 @@ impl Builder {
 
     /// The first registers of a [`Callable::procedure`] with so many ports: each address, with its count.
     pub fn ports(&mut self, count: usize) -> Vec<[Operand; 2]> {
-        (0..count).map(|_| [Kind::Pointer, Kind::OFFSET].map(|kind| self.local(kind, None))).collect()
+        (0..count)
+            .map(|_| [Kind::Pointer, Kind::OFFSET].map(|kind| self.local(kind, None)))
+            .collect()
     }
 }
 
 /// All that `instruction` reads or sets.
 fn operands(instruction: &mut Instruction) -> Vec<&mut Operand> {
     match instruction {
-        Instruction::Compute { target, operands, .. } => operands.iter_mut().chain([target]).collect(),
+        Instruction::Compute { target, operands, .. } => {
+            operands.iter_mut().chain([target]).collect()
+        }
         Instruction::Havoc { target: one, .. }
         | Instruction::Release { address: one, .. }
+        | Instruction::Identify(one)
+        | Instruction::Join(one)
         | Instruction::Branch { condition: one, .. } => vec![one],
         Instruction::Load { target: one, address: other, .. }
         | Instruction::Store { value: one, address: other, .. }
         | Instruction::Allocate { target: one, size: other, .. }
         | Instruction::Measure { target: one, address: other } => vec![one, other],
-        Instruction::Move { to, from, size } | Instruction::Fill { to, byte: from, size } => vec![to, from, size],
-        Instruction::Call { target, arguments, .. } => arguments.iter_mut().chain(target).collect(),
+        Instruction::Move { to, from, size } | Instruction::Fill { to, byte: from, size } => {
+            vec![to, from, size]
+        }
+        Instruction::Spawn { target, arguments, .. } => {
+            arguments.iter_mut().chain([target]).collect()
+        }
+        Instruction::Atomic(wait) => wait.iter_mut().map(|own| &mut own.0).collect(),
+        Instruction::Call { target, arguments, .. }
+        | Instruction::External { target, arguments, .. } => {
+            arguments.iter_mut().chain(target).collect()
+        }
         Instruction::Return(result) => result.iter_mut().collect(),
-        Instruction::Jump(_) | Instruction::Fail(_) | Instruction::Stop(_) => Vec::new(),
+        Instruction::Jump(_)
+        | Instruction::Fail(_)
+        | Instruction::Stop(_)
+        | Instruction::EndAtomic
+        | Instruction::Finish => Vec::new(),
     }
 }

@@ -133,6 +133,10 @@ impl Format {
     ) -> Result<Parsed, Diagnostic> {
         let source = &sources[0];
         match self {
+            _ if let Some(comparison) = &reading.comparison => {
+                crate::equivalence::Equivalence::read(sources, comparison, reading)
+                    .map(Parsed::subject)
+            }
             Self::Occam if let Some(wanted) = &reading.refines => {
                 crate::refines::Refines::read(source, wanted, reading).map(Parsed::subject)
             }
@@ -155,7 +159,7 @@ impl Format {
             Self::Llvm => Rust::read(source, Input::Module, reading).map(Parsed::subject),
             Self::SvComp => crate::c::C::read_task(source, reading),
             Self::Java => crate::java::Java::read(sources, reading).map(Parsed::subject),
-            Self::Fortran => crate::fortran::Fortran::read(sources, reading).map(Parsed::subject),
+            Self::Fortran => crate::fortran::Fortran::read(sources, reading),
             Self::Occam => crate::occam::Occam::read(source, reading).map(Parsed::subject),
             Self::Csp => crate::csp::Csp::read(source, &reading.properties).map(Parsed::subject),
             Self::St => {

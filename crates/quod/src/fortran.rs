@@ -1,6 +1,8 @@
 //! Fortran programs.
 
 use crate::c::properties::{DEFAULTS, KNOWN};
+use crate::format::Parsed;
+use crate::mpi::Mpi;
 use crate::program::{Claim, Evidence, Program, tell};
 use crate::session::Session;
 use crate::subject::Subject;
@@ -23,16 +25,20 @@ pub(crate) struct Fortran {
 }
 
 impl Fortran {
-    pub fn read(sources: &[Source], reading: &Reading) -> Result<Self, Diagnostic> {
+    pub fn read(sources: &[Source], reading: &Reading) -> Result<Parsed, Diagnostic> {
         let settings = Settings {
             includes: reading.includes.clone(),
             defines: reading.defines.clone(),
             entry: reading.entry.clone(),
         };
-        let code = Arc::new(match reading.syntax_only {
+        let code = match reading.syntax_only {
             true => quod_lang_fortran::parse(sources, &settings).map(|()| Code::default())?,
             false => quod_lang_fortran::read(sources, &settings)?,
-        });
+        };
+        if Mpi::suits(&code, reading) {
+            return Mpi::new(code, reading, true, &sources[0]).map(Parsed::subject);
+        }
+        let code = Arc::new(code);
         let names = [&DEFAULTS[..], &OTHERS].concat();
         let claim = |name: &str| {
             let known = KNOWN.iter().find(|known| known.0 == name && names.contains(&name));
@@ -45,7 +51,7 @@ impl Fortran {
             [] => DEFAULTS.into_iter().map(claim).collect(),
             wanted => wanted.iter().map(String::as_str).map(claim).collect(),
         };
-        Ok(Self { program: Program { claims: claims? } })
+        Ok(Parsed::subject(Self { program: Program { claims: claims? } }))
     }
 }
 

@@ -33,6 +33,9 @@ pub struct Reading {
     /// Whether it is enough to read the syntax, where a file may need others to have a meaning.
     #[arg(skip)]
     pub syntax_only: bool,
+    /// Two functions to compare, in place of a program to check.
+    #[arg(skip)]
+    pub comparison: Option<crate::Comparison>,
     /// Check that an occam program refines a process of a CSP script
     #[arg(long, value_name = "FILE:PROCESS", conflicts_with = "properties")]
     pub refines: Option<String>,

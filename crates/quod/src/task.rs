@@ -32,7 +32,9 @@ impl Task {
         format: Format,
         reading: &Reading,
     ) -> Result<Self, Diagnostic> {
-        if sources.is_empty() || sources.len() > 1 && !format.joins_files() {
+        if sources.is_empty()
+            || sources.len() > 1 && !format.joins_files() && reading.comparison.is_none()
+        {
             return Err(Diagnostic::about("the input", "a model of this format is one file"));
         }
         let as_text = |source: Source| if format.is_text() { source.into_text() } else { source };

@@ -1,6 +1,7 @@
 //! From the checked program to code. Only what the entry can reach is lowered.
 
 mod call;
+mod callable;
 mod expression;
 mod intrinsic;
 mod statement;
@@ -13,9 +14,12 @@ use crate::syntax::{Body, Expression, FunctionId, LabelId, ScopeId, Unit, Variab
 use crate::types::Type;
 use crate::{Program, Settings};
 use quod_base::{Map, OrderedMap};
-use quod_code::{Ending, Fault, Instruction, Kind, Operand, Origin, Region};
-use quod_lower::{Builder, Label};
+use quod_code::{Ending, Fault, Instruction, Kind, Operand, Origin, Place, Region};
+use quod_lower::{Builder, Callable, Label, Port};
 use storage::Location;
+
+/// The ports of a function, and where it starts.
+type Interface = (Vec<Port>, Place);
 
 /// A procedure that has a number and no body yet.
 enum Owed {
@@ -68,6 +72,26 @@ pub(crate) fn lower(
     tokens: &Tokens<'_>,
     settings: &Settings,
 ) -> Result<Program, String> {
+    build(unit, tokens, settings, false).map(|built| built.0)
+}
+
+/// Makes the entry a function that other code can call.
+pub(crate) fn lower_function(
+    unit: &Unit,
+    tokens: &Tokens<'_>,
+    settings: &Settings,
+) -> Result<Callable, String> {
+    let (Program { code, .. }, procedure, (ports, place)) = build(unit, tokens, settings, true)?;
+    Ok(Callable { code, procedure, ports, place })
+}
+
+/// The program, the procedure that calls its entry and, if that `is_called`, its ports and its place.
+fn build(
+    unit: &Unit,
+    tokens: &Tokens<'_>,
+    settings: &Settings,
+    is_called: bool,
+) -> Result<(Program, u32, Interface), String> {
     let mut out = Builder::new(unit.types.pointer_size);
     let (start, entered) = (out.declare("the start", true), out.declare("the start", true));
     let thread_locals = out.declare("the start of a thread", true);
@@ -96,8 +120,11 @@ pub(crate) fn lower(
         thread_locals,
         long_jump,
     };
-    lowering.enter_program()?;
-    lowering.out.finish(entered, 0);
+    let interface = match is_called {
+        true => lowering.enter_function()?,
+        false => lowering.enter_program().map(|()| Default::default())?,
+    };
+    lowering.out.finish(entered, 2 * interface.0.len());
     // A dispatcher may add library functions, and those may call through pointers.
     let mut built = None;
     while built != Some((lowering.dispatchers.len(), lowering.function_pointers.len()))
@@ -118,11 +145,15 @@ pub(crate) fn lower(
     own.into_iter().for_each(|own| _ = out.call(own.0, &[], None));
     out.emit(Instruction::Return(None));
     out.finish(thread_locals, 0);
-    let all = shared.into_iter().map(|own| own.0).chain([thread_locals, entered]);
+    let all = shared.into_iter().map(|own| own.0).chain([thread_locals]);
     all.for_each(|procedure| _ = out.call(procedure, &[], None));
+    match is_called {
+        true => out.emit(Instruction::Return(None)),
+        false => _ = out.call(entered, &[], None),
+    }
     out.finish(start, 0);
     out.code.files = tokens.files.clone();
-    Ok(Program { code: out.into_code(), hooks })
+    Ok((Program { code: out.into_code(), hooks }, entered, interface))
 }
 
 impl<'a> Lowering<'a> {

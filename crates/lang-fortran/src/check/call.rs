@@ -164,7 +164,7 @@ impl Checker<'_> {
         arguments: Vec<Option<Expression>>,
         span: Span,
     ) -> Checked<Expression> {
-        let procedure = self.library(name)?;
+        let procedure = self.library_procedure("quod_library", name)?.expect("in the library");
         self.direct(procedure, arguments, None, span)
     }
 
@@ -306,6 +306,12 @@ impl Checker<'_> {
         } else if is_open && is_generic {
             return unmodelled(format!("the generic `{name}` with these arguments"));
         }
+        if !matches!(symbol, Symbol::Procedure(_))
+            && !self.externals.contains_key(name)
+            && let Some(time) = self.mpi_function(name, span)
+        {
+            return Ok(time);
+        }
         let implied = self.implied_type(name).map(|own| self.type_of(&own, span)).transpose()?;
         let call = self.user_call(name, symbol, actuals, implied.unwrap_or(Type::None), span)?;
         if call.of_type == Type::None {
@@ -330,6 +336,7 @@ impl Checker<'_> {
             }
             _ => return self.refuse(span, "expected the name of a subroutine"),
         };
+        self.imply_results(name, arguments)?;
         let actuals = self.actuals(arguments)?;
         if let Some(call) = self.generic(name, &actuals, span)? {
             return Ok(vec![Action::Evaluate(call)]);
@@ -338,6 +345,11 @@ impl Checker<'_> {
         let is_open =
             !matches!(symbol, Symbol::Variable(_)) && self.definition(name, &symbol)?.is_none();
         if is_open && let Some(actions) = self.intrinsic_subroutine(name, &actuals, span)? {
+            return Ok(actions);
+        } else if is_open
+            && name.starts_with("mpi_")
+            && let Some(actions) = self.mpi_subroutine(name, &actuals, span)?
+        {
             return Ok(actions);
         }
         Ok(vec![Action::Evaluate(self.user_call(name, symbol, actuals, Type::None, span)?)])

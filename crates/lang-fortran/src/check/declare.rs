@@ -9,6 +9,8 @@ use crate::tree::{
     Type, Usage, Variable, VariableId, Whole,
 };
 
+use quod_mpi::interface::SPECIAL_POINTERS;
+
 /// Fortran's own limit.
 const MOST_DIMENSIONS: usize = 15;
 
@@ -89,6 +91,12 @@ impl<'a> Checker<'a> {
         let is_fixed = self.program.size(&entity).is_some();
         let storage = match self.scopes[scope].procedure {
             _ if is_dummy => Storage::Dummy,
+            None if let Some(special) =
+                SPECIAL_POINTERS.iter().find(|own| own.0.eq_ignore_ascii_case(name))
+                && self.is_library(unit) =>
+            {
+                Storage::Absolute(special.1 as u64)
+            }
             None => Storage::Static,
             _ if declared.is(Attribute::Save) || initial.is_some() => Storage::Static,
             _ if unit.saves_all && is_fixed && !is_result => Storage::Static,

@@ -86,6 +86,9 @@ impl Checker<'_> {
 
     /// A designator that a statement sets.
     pub(super) fn target(&mut self, phrase: &Phrase) -> Checked<Expression> {
+        if let Term::Name(name) = &phrase.term {
+            self.imply_unless_known(name, phrase.span)?;
+        }
         let target = self.designator(phrase)?;
         self.sets(&target);
         Ok(target)

@@ -8,6 +8,7 @@ mod declare;
 mod designator;
 mod expression;
 mod intrinsic;
+mod mpi;
 mod names;
 mod record;
 mod shared;

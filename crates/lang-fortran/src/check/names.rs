@@ -6,6 +6,9 @@ use crate::syntax::{Base, TypeName, Unit};
 use crate::tree::{Expression, ProcedureId, Type, VariableId};
 use quod_base::Map;
 
+/// What the names of some of quod's own modules start with.
+const PREFIXES: [(&str, &str); 3] = [("mpi", "mpi_"), ("mpi_f08", "mpi_"), ("iso_c_binding", "c_")];
+
 #[derive(Clone)]
 pub(super) enum Symbol {
     Variable(VariableId),
@@ -121,6 +124,11 @@ impl<'a> Checker<'a> {
                 }
             }
         }
+        // quod's modules have only the names that it has a model of.
+        let family = PREFIXES.iter().find(|own| own.0 == unit.name && name.starts_with(own.1));
+        if let Some(family) = family.filter(|_| found.is_empty() && self.is_library(unit)) {
+            found.push(Owner::Missing(family.0.into()));
+        }
         self.scopes[scope].owners.insert(name.into(), found.clone());
         found
     }
@@ -173,7 +181,7 @@ impl<'a> Checker<'a> {
         symbol
     }
 
-    /// Whether `name` is a variable here, as far as that can be told without resolving it.
+    /// Whether `name` is that of a group for input and output.
     pub(super) fn is_namelist(&mut self, name: &str) -> bool {
         matches!(self.visible(name).first(), Some(Owner::Scope(scope, there))
             if self.scopes[*scope].unit.namelists.contains(there))
@@ -231,13 +239,21 @@ impl<'a> Checker<'a> {
         Some(TypeName { base, kind: None, length: None })
     }
 
-    /// A procedure of quod's own library.
-    pub(super) fn library(&mut self, name: &str) -> Checked<ProcedureId> {
-        let module = self.modules["quod_library"];
-        self.procedure(&self.scopes[module].unit.procedures[name], Some(module))
+    /// A procedure of one of quod's own modules.
+    pub(super) fn library_procedure(
+        &mut self,
+        module: &str,
+        name: &str,
+    ) -> Checked<Option<ProcedureId>> {
+        let Some(&module) = self.modules.get(module) else { return Ok(None) };
+        let unit = self.scopes[module].unit.procedures.get(name);
+        unit.map(|unit| self.procedure(unit, Some(module))).transpose()
     }
 }
 
 pub(super) fn missing<T>(name: &str, module: &str) -> Checked<T> {
+    if PREFIXES.iter().any(|own| own.0 == module) {
+        return unmodelled(format!("`{name}` of the module `{module}`"));
+    }
     unmodelled(format!("`{name}`, which may come from the module `{module}` that no file defines"))
 }

@@ -7,15 +7,15 @@ use super::array::Array;
 use super::value::Value;
 use super::view::View;
 use crate::tree::{
-    Bound, Callee, Entity, Expression, Form, Holding, ProcedureId, Range, Storage, Supply, Type,
-    Variable, VariableId,
+    Bound, Callee, Entity, Expression, Form, Holding, Passed, ProcedureId, Range, Storage, Supply,
+    Type, Variable, VariableId,
 };
 use quod_base::{Diagnostic, Map};
 use quod_code::{Fault, Instruction, Kind, Operand, Operation};
 
 /// An actual argument.
 #[derive(Clone)]
-enum Given<'a> {
+pub(super) enum Given<'a> {
     Written(&'a Expression),
     Computed(Value<'a>, Type),
 }
@@ -193,7 +193,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The address for the descriptor of a result, if it has one.
-    fn room_for(&mut self, result: &Entity) -> Option<Operand> {
+    pub(super) fn room_for(&mut self, result: &Entity) -> Option<Operand> {
         let size = self.offset(result.descriptor_size());
         result.kind().is_none().then(|| self.temporary(Type::None, size, &[]).base)
     }
@@ -363,7 +363,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn invoke(
+    pub(super) fn invoke(
         &mut self,
         callee: ProcedureId,
         arguments: &[Option<Given<'a>>],
@@ -419,6 +419,41 @@ impl<'a> Lowering<'a> {
             stands.into_iter().for_each(|stand| this.stand_down(stand));
             value
         })
+    }
+
+    /// Calls a function of MPI.
+    pub(super) fn external(
+        &mut self,
+        function: &quod_mpi::interface::Function,
+        arguments: &'a [Passed],
+    ) -> Value<'a> {
+        let (mut values, mut stands) = (Vec::new(), Vec::new());
+        for argument in arguments {
+            values.push(match *argument {
+                Passed::Value(ref value) => self.number(value),
+                Passed::Address { ref value, lasts, is_set } => {
+                    let view = self.reference(value, false);
+                    let is_packed = self.is_contiguous(&view);
+                    if lasts {
+                        self.require(is_packed, Fault::Unmodelled, || {
+                            "a buffer with gaps that MPI keeps after the call".into()
+                        });
+                    }
+                    let stand = (!view.is_packed && !lasts)
+                        .then(|| self.stand_in(&view, value.of_type, is_set));
+                    let address = stand.as_ref().map_or(view.base, |stand| stand.copy.base);
+                    stands.extend(stand);
+                    address
+                }
+            });
+        }
+        let time = self.out.external(
+            &function.name,
+            &values,
+            Type::Real(8).kind().filter(|_| function.gives_time),
+        );
+        stands.into_iter().for_each(|stand| self.stand_down(stand));
+        time.map(Value::Number).unwrap_or_else(|| self.nothing(Type::None))
     }
 
     fn pass_value(&mut self, given: &Given<'a>) -> Operand {
@@ -486,8 +521,10 @@ impl<'a> Lowering<'a> {
     }
 
     /// Whether the elements of `view` lie side by side.
-    pub(super) fn is_contiguous(&mut self, view: &View<'a>) -> Operand {
-        let (mut is_packed, mut stride) = (self.out.constant(Kind::BOOL, 1), view.size);
+    fn is_contiguous(&mut self, view: &View<'a>) -> Operand {
+        let has_vector = view.axes.iter().any(|axis| axis.vector.is_some());
+        let (mut is_packed, mut stride) =
+            (self.out.constant(Kind::BOOL, (!has_vector).into()), view.size);
         for axis in view.axes.iter().filter(|_| !view.is_packed) {
             let (extent, is_next) = (self.extent(axis), self.all_equal(&[axis.stride], &[stride]));
             let is_short = self.out.with_constant(Operation::LessEqual, extent, 1);

@@ -28,13 +28,20 @@ fn port(program: &Program, variable: VariableId, is_result: bool) -> Option<Port
     Some(Port { name: name.clone(), kind, size: program.size_of(*of_type), count, role })
 }
 
-pub(crate) fn callable(program: &Program, script: &Script, entry: ProcedureId) -> Result<Callable, Diagnostic> {
+pub(crate) fn callable(
+    program: &Program,
+    script: &Script,
+    entry: ProcedureId,
+) -> Result<Callable, Diagnostic> {
     let (mut this, own) = (Lowering::new(program, script), &program.procedures[entry.0]);
     let variables: Vec<VariableId> = own.result.iter().chain(&own.dummies).copied().collect();
     let one = |&variable: &VariableId| {
         let entity = &program.variable(variable).entity;
-        let why = || format!("`{}` is neither a number nor an array of them with a fixed size", entity.name);
-        port(program, variable, own.result == Some(variable)).ok_or_else(|| script.error(entity.span, why()))
+        let why = || {
+            format!("`{}` is neither a number nor an array of them with a fixed size", entity.name)
+        };
+        port(program, variable, own.result == Some(variable))
+            .ok_or_else(|| script.error(entity.span, why()))
     };
     let ports: Vec<Port> = variables.iter().map(one).collect::<Result<_, _>>()?;
     let [setup, procedure] = [(); 2].map(|()| this.out.declare("the start", true));
@@ -47,18 +54,30 @@ pub(crate) fn callable(program: &Program, script: &Script, entry: ProcedureId) -
     let (mut views, one) = (Vec::new(), this.offset(1));
     for (&variable, [address, count]) in variables.iter().zip(this.out.ports(ports.len())) {
         let entity = &program.variable(variable).entity;
-        let (size, bounds) = (this.size_of(entity.of_type), Vec::from_iter(entity.bounds.first().map(|_| (one, Some(count)))));
+        let (size, bounds) = (
+            this.size_of(entity.of_type),
+            Vec::from_iter(entity.bounds.first().map(|_| (one, Some(count)))),
+        );
         views.push((this.packed(address, size, &bounds, Default::default()), entity));
     }
     let result = own.result.map(|_| views.remove(0));
-    let given = |(view, entity): (_, &Entity)| Some(Given::Computed(Value::Stored(view), entity.of_type));
+    let given =
+        |(view, entity): (_, &Entity)| Some(Given::Computed(Value::Stored(view), entity.of_type));
     let arguments: Vec<_> = views.into_iter().map(given).collect();
     let descriptor = result.as_ref().and_then(|result| this.room_for(result.1));
     match (this.invoke(entry, &arguments, descriptor), descriptor, result) {
-        (Some(value), _, Some((view, entity))) => this.store(&Value::Stored(view), &Value::Number(value), entity.of_type),
+        (Some(value), _, Some((view, entity))) => {
+            this.store(&Value::Stored(view), &Value::Number(value), entity.of_type)
+        }
         (_, Some(descriptor), Some((view, entity))) => {
-            let (made, size) = (this.fetch(descriptor, entity, entity.span), this.total_size(&view));
-            this.out.copy_block(view.base, made.base, size, entity.of_type.parameter().min(8).into());
+            let (made, size) =
+                (this.fetch(descriptor, entity, entity.span), this.total_size(&view));
+            this.out.copy_block(
+                view.base,
+                made.base,
+                size,
+                entity.of_type.parameter().min(8).into(),
+            );
         }
         _ => {}
     }

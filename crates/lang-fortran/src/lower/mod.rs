@@ -3,6 +3,7 @@
 mod array;
 mod assignment;
 mod call;
+mod callable;
 mod control;
 mod descriptor;
 mod elemental;
@@ -12,6 +13,8 @@ mod statement;
 mod storage;
 mod value;
 mod view;
+
+pub(crate) use callable::callable;
 
 use crate::script::{Script, Span};
 use crate::tree::{Expression, Form, LabelId, ProcedureId, Program, Type, VariableId};

@@ -37,6 +37,7 @@ impl<'a> Lowering<'a> {
             (Storage::Static, None) => {
                 self.out.object(&entity.name, self.program.size(entity).unwrap_or(0), true, None)
             }
+            (Storage::Absolute(address), _) => self.out.constant(Kind::Pointer, address.into()),
             (Storage::Shared(number, offset), _) => {
                 let block = &self.program.blocks[number];
                 let object = || {

@@ -48,6 +48,9 @@ impl<'a> Lowering<'a> {
                 array.at(self, &[])
             }
             Form::Call(..) => self.call(expression, None),
+            Form::External(function, arguments) => {
+                self.from(span, |this| this.external(function, arguments))
+            }
             Form::Structure(values) => self.structure(values, of_type, span),
             Form::Procedure(procedure) => Value::Number(self.procedure_value(*procedure)),
             Form::Input(supply) => Value::Number(self.arbitrary(of_type, supply)),

@@ -6,6 +6,7 @@ mod debug;
 mod instruction;
 mod intrinsic;
 mod module;
+pub(crate) mod signature;
 mod text;
 mod value;
 
@@ -65,6 +66,9 @@ struct Lowering<'a> {
     covers: Vec<Place>,
 }
 
+/// The procedure that calls the entry.
+pub(crate) const ENTERED: u32 = 1;
+
 /// The code, and the places of the `cover`s that it has.
 pub(crate) fn lower<'a>(module: &'a Module<'a>, target: Target<'a>) -> (Code, Vec<Place>) {
     let mut out = Builder::new(8);
@@ -87,7 +91,21 @@ pub(crate) fn lower<'a>(module: &'a Module<'a>, target: Target<'a>) -> (Code, Ve
         covers,
     };
     this.out.place.line = 1;
+    let mut parameters = 0;
+    let is_called = this.target.entry == signature::CALLER;
     match this.signature(this.target.entry) {
+        Ok((kinds, _)) if is_called => {
+            let arguments = this.out.ports(kinds.len() / 2).concat();
+            let passed: Vec<_> = arguments
+                .iter()
+                .zip(&kinds)
+                .map(|(&own, &kind)| this.out.convert(own, kind))
+                .collect();
+            let entry = this.procedure(this.target.entry);
+            this.out.call(entry, &passed, None);
+            this.out.emit(Instruction::Return(None));
+            parameters = arguments.len();
+        }
         Ok((kinds, _)) if !kinds.contains(&Kind::Pointer) => {
             let (origin, entry) =
                 (Origin::Input(this.out.text("a parameter")), this.procedure(this.target.entry));
@@ -98,7 +116,7 @@ pub(crate) fn lower<'a>(module: &'a Module<'a>, target: Target<'a>) -> (Code, Ve
         }
         _ => this.out.abort(Fault::Unmodelled, "an entry with parameters that are no numbers"),
     }
-    this.out.finish(entered, 0);
+    this.out.finish(entered, parameters);
     let mut built = None;
     while built != Some((this.dispatchers.len(), this.symbols.len())) || !this.owed.is_empty() {
         while let Some(symbol) = this.owed.pop() {
@@ -108,6 +126,9 @@ pub(crate) fn lower<'a>(module: &'a Module<'a>, target: Target<'a>) -> (Code, Ve
         (0..this.dispatchers.len()).for_each(|position| this.dispatcher(position));
     }
     this.initializers.into_iter().for_each(|instruction| this.out.emit(instruction));
+    if is_called {
+        this.out.emit(Instruction::Return(None));
+    }
     this.out.call(entered, &[], None);
     this.out.finish(start, 0);
     this.covers.sort_unstable();

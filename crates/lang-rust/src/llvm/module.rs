@@ -17,7 +17,7 @@ pub(crate) struct Module<'a> {
     /// What follows the `=` of each.
     pub(super) globals: Map<&'a str, &'a str>,
     pub(super) types: Map<&'a str, &'a str>,
-    metadata: Map<&'a str, &'a str>,
+    pub(super) metadata: Map<&'a str, &'a str>,
     /// What the user has given, and whether that is the module's own text.
     pub(super) source: &'a Source,
     pub(super) is_source: bool,

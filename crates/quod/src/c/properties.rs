@@ -16,7 +16,8 @@ const MEMORY: &[(Fault, &str)] = &[
     (Fault::InvalidFree, "valid-free"),
     (Fault::Leak, "valid-memtrack"),
 ];
-pub(crate) const DEFAULTS: [&str; 4] = ["assertions", "no-overflow", "no-division-by-zero", "valid-memsafety"];
+pub(crate) const DEFAULTS: [&str; 4] =
+    ["assertions", "no-overflow", "no-division-by-zero", "valid-memsafety"];
 /// Those that are added to the defaults for a program with threads.
 pub(super) const OF_THREADS: [Known; 2] = [
     ("no-data-race", &[(Fault::Race, "")], &["G ! data-race"]),

@@ -21,9 +21,9 @@ struct Alone {
 pub struct Arguments {
     /// The models
     #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
     #[command(flatten)]
-    input: Input,
+    pub(super) input: Input,
     /// Run this engine alone, such as bmc, kind or ic3
     #[arg(long, value_name = "E", conflicts_with = "portfolio")]
     engine: Option<String>,

@@ -19,7 +19,8 @@ pub struct Arguments {
 
 /// Takes the name of the function off `FILE:FUNCTION`. That name may have `::` in it.
 fn split(word: Option<&mut PathBuf>) -> Result<String, Diagnostic> {
-    let refuse = |place: &str| Diagnostic::about(place, "expected two functions, each as FILE:FUNCTION");
+    let refuse =
+        |place: &str| Diagnostic::about(place, "expected two functions, each as FILE:FUNCTION");
     let word = word.ok_or_else(|| refuse("quod equiv"))?;
     let text = word.to_string_lossy().into_owned();
     let colon = text.replace("::", "__").rfind(':').filter(|&colon| colon + 1 < text.len());

@@ -7,6 +7,7 @@ mod convert;
 mod manual;
 mod output;
 mod report;
+mod equiv;
 mod switches;
 mod units;
 mod validate;
@@ -51,6 +52,8 @@ enum Command {
     Check(Box<check::Arguments>),
     /// Run many checks, on this machine or a cluster
     Batch(Box<batch::Arguments>),
+    /// Prove that two functions give the same bits for every input
+    Equiv(Box<equiv::Arguments>),
     /// Check a witness against a model
     Validate(validate::Arguments),
     /// Write a model in another format
@@ -103,6 +106,9 @@ impl Input {
 
     /// `paths` in groups, each of which makes one model.
     fn models<'a>(&self, paths: &'a [PathBuf]) -> Vec<Vec<&'a Path>> {
+        if self.reading.comparison.is_some() {
+            return vec![paths.iter().map(PathBuf::as_path).collect()];
+        }
         let mut models: Vec<(Option<Format>, Vec<&Path>)> = Vec::new();
         for path in paths {
             let format = self.format_of(path).ok().filter(|format| format.joins_files());
@@ -124,6 +130,7 @@ pub fn main() -> ! {
         Command::Completions { shell } => Ok(show(&manual::completions(shell))),
         Command::Man => Ok(show(&manual::page())),
         Command::Licences => Ok(show(manual::LICENCES.as_bytes())),
+        Command::Equiv(arguments) => equiv::run(*arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Switches(arguments) => switches::run(&arguments),

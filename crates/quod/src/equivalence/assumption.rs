@@ -22,7 +22,10 @@ fn in_rust(text: &str, parameters: &[Parameter<'_>]) -> Source {
             Kind::Float(_) => format!("f{}", port.kind.bits()),
             kind => format!("{}{}", if kind.is_signed() { "i" } else { "u" }, kind.bits()),
         };
-        format!("r#{name}: {}, ", count.map_or(element.clone(), |count| format!("&[{element}; {count}]")))
+        format!(
+            "r#{name}: {}, ",
+            count.map_or(element.clone(), |count| format!("&[{element}; {count}]"))
+        )
     };
     let parameters: String = parameters.iter().map(declare).collect();
     Source::new("--assume.rs", format!("fn assumption({parameters}) -> bool {{\n{text}\n}}\n"))
@@ -39,7 +42,8 @@ fn in_fortran(text: &str, parameters: &[Parameter<'_>]) -> Source {
         format!("{base}({}), intent(in) :: {name}{shape}; ", port.size)
     };
     let names: Vec<&str> = parameters.iter().map(|own| &*own.0).collect();
-    let (names, declarations) = (names.join(", "), parameters.iter().map(declare).collect::<String>());
+    let (names, declarations) =
+        (names.join(", "), parameters.iter().map(declare).collect::<String>());
     let head = format!("logical function assumption({names}); implicit none; {declarations}");
     Source::new("--assume.f90", format!("{head}assumption = &\n{text}\nend\n"))
 }
@@ -59,12 +63,20 @@ fn in_c(text: &str, parameters: &[Parameter<'_>]) -> Source {
         format!("{element} {}{name}", if count.is_some() { "*" } else { "" })
     };
     let parameters = parameters.iter().map(declare).collect::<Vec<_>>().join(", ");
-    let headers = ["limits", "float", "math", "stdlib"].map(|name| format!("#include <{name}.h>\n")).concat();
-    Source::new("--assume.c", format!("{headers}_Bool assumption({parameters}) {{ return\n{text}\n; }}\n"))
+    let headers =
+        ["limits", "float", "math", "stdlib"].map(|name| format!("#include <{name}.h>\n")).concat();
+    Source::new(
+        "--assume.c",
+        format!("{headers}_Bool assumption({parameters}) {{ return\n{text}\n; }}\n"),
+    )
 }
 
 /// Reads `text` in the first language that can. C comes last, since it reads nearly anything.
-pub(super) fn read(text: &str, formats: [Format; 2], slots: &[Slot]) -> Result<Assumption, Diagnostic> {
+pub(super) fn read(
+    text: &str,
+    formats: [Format; 2],
+    slots: &[Slot],
+) -> Result<Assumption, Diagnostic> {
     let mut complaints = Vec::new();
     for (format, write) in [
         (Format::Rust, in_rust as fn(&str, &[Parameter<'_>]) -> Source),
@@ -77,10 +89,16 @@ pub(super) fn read(text: &str, formats: [Format; 2], slots: &[Slot]) -> Result<A
         for side in [own, 1 - own] {
             for (number, slot) in slots.iter().enumerate().filter(|own| own.1.is_input()) {
                 let name = &slot.ports[side].name;
-                let is_it = |word: &str| word == name || format == Format::Fortran && word.eq_ignore_ascii_case(name);
+                let is_it = |word: &str| {
+                    word == name || format == Format::Fortran && word.eq_ignore_ascii_case(name)
+                };
                 let mut words = text.split(|mark: char| !mark.is_alphanumeric() && mark != '_');
                 if words.any(is_it) && !parameters.iter().any(|known| is_it(&known.0)) {
-                    parameters.push((name.clone(), &slot.ports[own], (slot.count != 1).then_some(slot.count)));
+                    parameters.push((
+                        name.clone(),
+                        &slot.ports[own],
+                        (slot.count != 1).then_some(slot.count),
+                    ));
                     used.push(number);
                 }
             }
@@ -93,5 +111,8 @@ pub(super) fn read(text: &str, formats: [Format; 2], slots: &[Slot]) -> Result<A
             Err(error) => complaints.push(format!("\nas {format:?}: {}", error.message())),
         }
     }
-    Err(Diagnostic::about(format!("--assume '{text}'"), format!("this is no condition on the parameters{}", complaints.concat())))
+    Err(Diagnostic::about(
+        format!("--assume '{text}'"),
+        format!("this is no condition on the parameters{}", complaints.concat()),
+    ))
 }

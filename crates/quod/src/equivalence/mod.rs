@@ -59,47 +59,94 @@ fn callable(sources: &[Source], name: &str, reading: &Reading) -> Result<Callabl
     let (includes, defines) = (reading.includes.clone(), reading.defines.clone());
     match (Format::of(Path::new(sources[0].name()))?, sources) {
         (Format::Rust, [root]) => quod_lang_rust::read_function(root, name),
-        (Format::Rust, _) => Err(Diagnostic::about(sources[1].name(), "give only the root of a crate")),
+        (Format::Rust, _) => {
+            Err(Diagnostic::about(sources[1].name(), "give only the root of a crate"))
+        }
         (Format::Fortran, _) => {
-            let settings = quod_lang_fortran::Settings { includes, defines, entry: Some(name.into()) };
+            let settings =
+                quod_lang_fortran::Settings { includes, defines, entry: Some(name.into()) };
             quod_lang_fortran::read_function(sources, &settings)
         }
         (Format::C, _) => {
             let (entry, error_function) = (name.into(), String::new());
-            let settings = quod_lang_c::Settings { includes, defines, entry, error_function, ..Default::default() };
+            let settings = quod_lang_c::Settings {
+                includes,
+                defines,
+                entry,
+                error_function,
+                ..Default::default()
+            };
             quod_lang_c::read_function(sources, &settings)
         }
-        _ => Err(Diagnostic::about(sources[0].name(), "only functions in Rust, C and Fortran can be compared")),
+        _ => Err(Diagnostic::about(
+            sources[0].name(),
+            "only functions in Rust, C and Fortran can be compared",
+        )),
     }
 }
 
 impl Equivalence {
-    pub fn read(sources: &[Source], comparison: &Comparison, reading: &Reading) -> Result<Self, Diagnostic> {
+    pub fn read(
+        sources: &[Source],
+        comparison: &Comparison,
+        reading: &Reading,
+    ) -> Result<Self, Diagnostic> {
         let formats = sources.iter().map(|source| Format::of(Path::new(source.name())));
         let formats: Vec<Format> = formats.collect::<Result<_, _>>()?;
         if sources.len() < 2 {
             return Err(Diagnostic::about(sources[0].name(), "a comparison needs two files"));
-        } else if let Some(stray) = formats.iter().position(|format| !formats[..2].contains(format)) {
-            return Err(Diagnostic::about(sources[stray].name(), "neither function is in this file's language"));
+        } else if let Some(stray) = formats.iter().position(|format| !formats[..2].contains(format))
+        {
+            return Err(Diagnostic::about(
+                sources[stray].name(),
+                "neither function is in this file's language",
+            ));
         }
         let [first, second] = [0, 1].map(|side| {
             let linked = (2..sources.len()).filter(|&other| formats[other] == formats[side]);
-            let own: Vec<Source> = [side].into_iter().chain(linked).map(|own| sources[own].clone()).collect();
+            let own: Vec<Source> =
+                [side].into_iter().chain(linked).map(|own| sources[own].clone()).collect();
             callable(&own, &comparison.functions[side], reading)
         });
         let sides = [first?, second?];
-        let names = [0, 1].map(|side| format!("{}:{}", sources[side].name(), comparison.functions[side]));
-        let slots = driver::pair(&sides, &names).map_err(|why| Diagnostic::about(&names[0], why))?;
+        let names =
+            [0, 1].map(|side| format!("{}:{}", sources[side].name(), comparison.functions[side]));
+        let slots =
+            driver::pair(&sides, &names).map_err(|why| Diagnostic::about(&names[0], why))?;
         let assume = |text: &String| assumption::read(text, [formats[0], formats[1]], &slots);
-        let assumptions: Vec<_> = comparison.assumptions.iter().map(assume).collect::<Result<_, _>>()?;
+        let assumptions: Vec<_> =
+            comparison.assumptions.iter().map(assume).collect::<Result<_, _>>()?;
         let vacuity = (!assumptions.is_empty()).then(|| {
-            Question::new(Arc::new(driver::build(&slots, &assumptions, None)), Faults::of([DIFFERENCE]), false)
+            Question::new(
+                Arc::new(driver::build(&slots, &assumptions, None)),
+                Faults::of([DIFFERENCE]),
+                false,
+            )
         });
         let code = Arc::new(driver::build(&slots, &assumptions, Some((sides, &names))));
+        if code.has_externals() || code.instructions().any(|own| own.1.is_about_threads()) {
+            return Err(Diagnostic::about(
+                &names[0],
+                "functions that use threads or MPI cannot be compared",
+            ));
+        }
         let claim = |name: &str| {
-            let why = || format!("a comparison has no such property; try {}", PROPERTIES.map(|own| own.0).join(", "));
-            let known = PROPERTIES.iter().find(|own| own.0 == name).ok_or_else(|| Diagnostic::about(name, why()))?;
-            Ok(Claim { name: name.into(), code: code.clone(), faults: known.1.into(), wants_violation: false })
+            let why = || {
+                format!(
+                    "a comparison has no such property; try {}",
+                    PROPERTIES.map(|own| own.0).join(", ")
+                )
+            };
+            let known = PROPERTIES
+                .iter()
+                .find(|own| own.0 == name)
+                .ok_or_else(|| Diagnostic::about(name, why()))?;
+            Ok(Claim {
+                name: name.into(),
+                code: code.clone(),
+                faults: known.1.into(),
+                wants_violation: false,
+            })
         };
         let claims: Result<_, Diagnostic> = match &reading.properties[..] {
             [] => PROPERTIES.iter().map(|own| claim(own.0)).collect(),
@@ -117,7 +164,10 @@ impl Subject for Equivalence {
     fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
         if let Some(question) = &self.vacuity {
             session.task.context.budget = session.options.budget.within(VACUITY_TIME);
-            if session.solve(question)?.is_ok_and(|solved| matches!(solved.outcome, Outcome::Holds(_))) {
+            if session
+                .solve(question)?
+                .is_ok_and(|solved| matches!(solved.outcome, Outcome::Holds(_)))
+            {
                 session.observer.warning("the assumptions allow no input, so a proof says nothing");
             }
         }
@@ -135,7 +185,11 @@ impl Subject for Equivalence {
             _ => None,
         });
         let inputs = told.ok_or("an input needs a violated property")?.inputs;
-        Ok(inputs.iter().map(|input| format!("{} = {}\n", input.name, input.shown)).collect::<String>().into())
+        Ok(inputs
+            .iter()
+            .map(|input| format!("{} = {}\n", input.name, input.shown))
+            .collect::<String>()
+            .into())
     }
 
     fn validate(&self, witness: Source, _: &mut Context) -> Result<Vec<Validation>, Diagnostic> {

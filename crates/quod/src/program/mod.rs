@@ -131,17 +131,19 @@ impl Program {
             Outcome::Holds(proof) => {
                 let witness =
                     Witness::native(Evidence::Proof(question.code.clone(), proof.clone()));
-                let is_cut = session.answers.iter().zip(&self.claims).any(|(answer, claim)| {
+                let cut = session.answers.iter().zip(&self.claims).find(|(answer, claim)| {
                     answer.verdict != Verdict::Holds
                         && Arc::ptr_eq(&claim.code, &question.code)
                         && claim.covers(Fault::InvalidAccess)
                 });
+                let cut = cut.map(|(_, claim)| match claim.covers(Fault::Undefined) {
+                    true => "runs are followed only as far as nothing fails",
+                    false => "runs are followed only as far as they use memory rightly",
+                });
                 for &member in members {
                     session.answers[member].settle(&solved, Some(witness.clone()));
-                    if is_cut && !question.wanted.contains(Fault::InvalidAccess) {
-                        session.answers[member].notes.push(
-                            "runs are followed only as far as they use memory rightly".into(),
-                        );
+                    if !question.wanted.contains(Fault::InvalidAccess) {
+                        session.answers[member].notes.extend(cut.map(String::from));
                     }
                     session.answers[member].notes.extend(
                         question

@@ -66,7 +66,7 @@ pub(crate) fn cause(code: &Code, fault: Fault, site: Site) -> String {
     let (remark, instruction) = (code.remark(site), code.instruction(site));
     let subject = remark.map_or("memory".into(), |text| format!("`{text}`"));
     match (fault, instruction) {
-        (_, Instruction::Fail(_)) => remark.unwrap_or("this fails").into(),
+        (_, Instruction::Fail(_) | Instruction::Stop(_)) => remark.unwrap_or("this fails").into(),
         (_, &Instruction::External { function, .. }) => format!("`{}`", code.text(function)),
         (Fault::Overflow, Instruction::Compute { kind, .. }) => {
             format!("the result does not fit in {} bits", kind.bits())

@@ -63,7 +63,7 @@ impl<'a> Lowering<'a> {
                 None => self
                     .passed_kinds(dummy)
                     .into_iter()
-                    .map(|kind| self.out.local(kind, None))
+                    .map(|kind| self.out.local(kind, (kind == Kind::Pointer).then_some(&entity.name)))
                     .collect(),
             };
             parameters.insert(dummy, registers);

@@ -95,7 +95,7 @@ impl<'a> Module<'a> {
 
     /// The ports of the function that [`probe`] names, its line, and the Rust for [`CALLER`].
     pub(crate) fn interface(&self, path: &str) -> Result<(Vec<Port>, &'a str, String), String> {
-        let mentions = self.functions.get(PROBE).into_iter().flat_map(|probe| &probe.body);
+        let mentions = self.functions.get(PROBE).into_iter().flat_map(|probe| &probe.body).rev();
         let symbol = mentions
             .filter_map(|own| Some(bare(Line::new(&own.0[own.0.find('@')?..]).take())))
             .next();

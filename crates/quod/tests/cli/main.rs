@@ -9,6 +9,8 @@ mod charts;
 mod circuits;
 mod convert;
 mod csp;
+mod equiv;
+mod fortran;
 mod horn;
 mod layers;
 mod liveness;

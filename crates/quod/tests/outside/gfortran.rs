@@ -1,10 +1,10 @@
 //! Fortran against gfortran. `QUOD_FORTRAN_PROGRAMS` sets how many random programs are compared.
 
-use crate::common::{Run, Scratch};
+use crate::common::{Run, Scratch, example};
 use fastrand::Rng;
 
 /// Compiles `file` and runs it.
-pub fn execute(scratch: &Scratch, file: &str) -> Run {
+fn execute(scratch: &Scratch, file: &str) -> Run {
     let flags =
         ["-w", "-fcheck=bounds", "-fno-backtrace", "-fno-range-check", "-ffree-line-length-none"];
     let built = scratch.run("gfortran", &[&flags[..], &["-o", "program", file]].concat());
@@ -29,6 +29,36 @@ fn a_witness_is_an_input_that_repeats_the_fault() {
     let scratch = Scratch::with(&[("p.f90", program)]);
     assert_eq!(scratch.quod(&["check", "p.f90", "--witness", "input"]).status, 1);
     assert!(execute(&scratch, "p.f90").err.contains("above upper bound"));
+}
+
+#[test]
+fn the_input_that_refutes_a_port_differs_under_both_compilers() {
+    let (scratch, [port, original]) =
+        (Scratch::with(&[]), ["equiv/port.rs", "equiv/original.f90"].map(example));
+    let run = scratch.quod(&[
+        "equiv",
+        &format!("{port}:nint_even"),
+        &format!("{original}:my_nint"),
+        "--witness",
+        "input",
+    ]);
+    assert_eq!(run.status, 1);
+    let input = scratch.read("input");
+    let x = input.strip_prefix("x = ").unwrap().split(' ').next().unwrap();
+    let main = format!(
+        "#[path = {port:?}] mod port; fn main() {{ print!(\"{{}}\", port::nint_even({x})) }}"
+    );
+    std::fs::write(scratch.path("main.rs"), main).unwrap();
+    std::fs::write(
+        scratch.path("p.f90"),
+        format!("include 'original.f90'\nuse original; print *, my_nint({x}); end"),
+    )
+    .unwrap();
+    std::fs::copy(original, scratch.path("original.f90")).unwrap();
+    let ported = scratch.run("sh", &["-c", "rustc -Awarnings main.rs && ./main"]);
+    let [ported, original] =
+        [ported, execute(&scratch, "p.f90")].map(|run| run.out.trim().parse::<i32>().unwrap());
+    assert_eq!(ported.abs_diff(original), 1, "{input}");
 }
 
 /// Each `%` and a letter is a random piece of that class.

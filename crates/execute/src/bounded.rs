@@ -20,6 +20,8 @@ const FIRST_ALLOWANCE: u64 = 1 << 18;
 pub struct Unwind {
     /// The most rounds of a loop whose end is not known.
     pub bound: Option<usize>,
+    /// Whether to try first what follows from equal operands alone.
+    pub congruence: bool,
 }
 
 struct Bounds {
@@ -97,6 +99,7 @@ struct Queries<'a> {
     solver: Option<Box<dyn Solver>>,
     /// What all runs obey.
     given: Term,
+    congruence: bool,
 }
 
 impl Queries<'_> {
@@ -109,7 +112,10 @@ impl Queries<'_> {
     ) -> Result<Option<Valuation>, Stopped> {
         let query = executor.algebra.terms.or(formulas);
         let (ranges, terms) = (executor.algebra.ranges([query]), &mut *executor.algebra.terms);
-        let query = terms.and([query, ranges, self.given]);
+        let mut query = terms.and([query, ranges, self.given]);
+        if self.congruence {
+            query = crate::congruence::strengthen(terms, query, self.choice, budget)?;
+        }
         if let Some(truth) = terms.value(query) {
             return Ok(truth.is_true().then(Valuation::default));
         }
@@ -158,7 +164,12 @@ impl Engine<Question> for Unwind {
             }
             let given =
                 orders.as_mut().map_or(Ok(Term::TRUE), |orders| orders.constrain(&mut executor))?;
-            let mut queries = Queries { choice: &context.solver, solver: None, given };
+            let mut queries = Queries {
+                choice: &context.solver,
+                solver: None,
+                given,
+                congruence: self.congruence,
+            };
             let (faults, gaps): (Vec<Failure>, Vec<Failure>) =
                 executor.failures.iter().partition(|failure| failure.refutes);
             if let Some(mut model) =

@@ -5,6 +5,7 @@
 mod algebra;
 mod bounded;
 mod clauses;
+mod congruence;
 mod fingerprint;
 mod map;
 mod paths;

@@ -47,7 +47,12 @@ pub(crate) fn modules() -> String {
         integer, parameter :: MPI_STATUS_SIZE = {STATUS_SIZE}, MPI_SOURCE = 1, MPI_TAG = 2, MPI_ERROR = 3
         integer, parameter :: MPI_ADDRESS_KIND = 8, MPI_OFFSET_KIND = 8, MPI_COUNT_KIND = 8, MPI_INTEGER_KIND = 4
         logical, parameter :: MPI_SUBARRAYS_SUPPORTED = .false., MPI_ASYNC_PROTECTS_NONBLOCKING = .true.
-        {shared}end module
+        {shared}contains
+        elemental integer(8) function MPI_Aint_add(base, disp)
+        integer(8), intent(in) :: base, disp\nMPI_Aint_add = base + disp\nend function
+        elemental integer(8) function MPI_Aint_diff(addr1, addr2)
+        integer(8), intent(in) :: addr1, addr2\nMPI_Aint_diff = addr1 - addr2\nend function
+        end module
         module mpi\nuse quod_mpi_constants\n{old}end module
         module mpi_f08\nuse quod_mpi_constants\n{types}type MPI_Status
         integer :: MPI_SOURCE, MPI_TAG, MPI_ERROR, size\nend type

@@ -22,6 +22,7 @@ const OTHERS: [&str; 6] =
 
 pub(crate) struct Fortran {
     program: Program,
+    has_openmp: bool,
 }
 
 impl Fortran {
@@ -38,6 +39,8 @@ impl Fortran {
         if Mpi::suits(&code, reading) {
             return Mpi::new(code, reading, true, &sources[0]).map(Parsed::subject);
         }
+        let is_directive = |text: &[u8]| text.eq_ignore_ascii_case(b"$omp");
+        let has_openmp = sources.iter().any(|source| source.bytes().windows(4).any(is_directive));
         let code = Arc::new(code);
         let names = [&DEFAULTS[..], &OTHERS].concat();
         let claim = |name: &str| {
@@ -51,7 +54,7 @@ impl Fortran {
             [] => DEFAULTS.into_iter().map(claim).collect(),
             wanted => wanted.iter().map(String::as_str).map(claim).collect(),
         };
-        Ok(Parsed::subject(Self { program: Program { claims: claims? } }))
+        Ok(Parsed::subject(Self { program: Program { claims: claims? }, has_openmp }))
     }
 }
 
@@ -95,5 +98,10 @@ impl Subject for Fortran {
 
     fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
         self.program.convert(target, context)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let text = "OpenMP's directives are taken for comments, so this checks the program with one thread";
+        Vec::from_iter(self.has_openmp.then(|| text.into()))
     }
 }

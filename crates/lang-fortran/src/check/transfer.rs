@@ -10,7 +10,7 @@ use crate::tree::{Action, Expression, Holding, Range, Storage, Supply, Type};
 
 /// Subroutines that give values: the names of their arguments, how many of those they only read, and
 /// what they give.
-const SUPPLIERS: [(&str, &[&str], usize, Range); 12] = [
+const SUPPLIERS: [(&str, &[&str], usize, Range); 13] = [
     ("random_number", &["harvest"], 0, Range::Fraction),
     ("random_seed", &["put", "size", "get"], 1, Range::NotNegative),
     ("cpu_time", &["time"], 0, Range::NotNegative),
@@ -22,6 +22,7 @@ const SUPPLIERS: [(&str, &[&str], usize, Range); 12] = [
     ("get_environment_variable", &["name", "value", "length", "status"], 1, Range::NotNegative),
     ("getenv", &["name", "value"], 1, Range::Any),
     ("flush", &["unit"], 1, Range::Any),
+    ("srand", &["seed"], 1, Range::Any),
     ("sleep", &["seconds"], 1, Range::Any),
 ];
 

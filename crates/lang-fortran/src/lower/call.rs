@@ -63,7 +63,9 @@ impl<'a> Lowering<'a> {
                 None => self
                     .passed_kinds(dummy)
                     .into_iter()
-                    .map(|kind| self.out.local(kind, (kind == Kind::Pointer).then_some(&entity.name)))
+                    .map(|kind| {
+                        self.out.local(kind, (kind == Kind::Pointer).then_some(&entity.name))
+                    })
                     .collect(),
             };
             parameters.insert(dummy, registers);

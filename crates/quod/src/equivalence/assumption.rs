@@ -3,7 +3,7 @@
 use super::driver::Slot;
 use crate::{Format, Reading};
 use quod_base::{Diagnostic, Source};
-use quod_code::Kind;
+use quod_code::{Fault, Instruction, Kind};
 use quod_lower::{Callable, Port};
 
 pub(super) struct Assumption {
@@ -104,6 +104,18 @@ pub(super) fn read(
             }
         }
         match super::callable(&[write(text, &parameters)], "assumption", &Reading::default()) {
+            // Fortran takes `a[0]` for a coarray.
+            Ok(Callable { ref code, .. })
+                if format == Format::Fortran
+                    && let Some((site, _)) = code
+                        .instructions()
+                        .find(|own| matches!(own.1, Instruction::Fail(Fault::Unmodelled))) =>
+            {
+                complaints.push(format!(
+                    "\nas Fortran: quod has no model of {}",
+                    code.remark(site).unwrap_or("this")
+                ))
+            }
             Ok(mut callable) => {
                 callable.code.procedures.iter_mut().for_each(|procedure| procedure.hidden = true);
                 return Ok(Assumption { callable, slots: used });

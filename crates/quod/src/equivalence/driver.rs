@@ -1,7 +1,7 @@
 //! The program that calls two functions with one input.
 
-use super::DIFFERENCE;
 use super::assumption::Assumption;
+use super::{DIFFERENCE, DRIVER};
 use quod_code::{Code, Ending, Instruction, Kind, Operand, Operation, Origin, Region};
 use quod_lower::{Builder, Callable, Linked, Port, Role};
 
@@ -148,7 +148,7 @@ pub(super) fn build(
     sides: Option<([Callable; 2], &[String; 2])>,
 ) -> Code {
     let mut out = Builder::new(8);
-    let start = out.declare("the comparison", false);
+    let start = out.declare(DRIVER, false);
     let sides = sides.map(|(sides, names)| (sides.map(|side| out.link(side)), names));
     let conditions: Vec<Linked> =
         assumptions.iter().map(|own| out.link(own.callable.clone())).collect();

@@ -20,6 +20,8 @@ use std::time::Duration;
 
 /// How long the search for an input that the assumptions allow may take.
 const VACUITY_TIME: Duration = Duration::from_secs(2);
+/// The name of the procedure that calls both functions.
+pub(crate) const DRIVER: &str = "the comparison";
 /// What a run raises when the results differ.
 const DIFFERENCE: Fault = Fault::ErrorCall;
 const PROPERTIES: [(&str, &[(Fault, &str)]); 3] = [
@@ -119,7 +121,7 @@ impl Equivalence {
         let vacuity = (!assumptions.is_empty()).then(|| {
             Question::new(
                 Arc::new(driver::build(&slots, &assumptions, None)),
-                Faults::of([DIFFERENCE]),
+                Faults::of([DIFFERENCE, Fault::Unmodelled]),
                 false,
             )
         });

@@ -28,6 +28,7 @@ impl Goal for Question {
         match (self.termination, self.code.has_reals(), has_cycles) {
             _ if self.flow.has_threads => "threads",
             (true, ..) => "termination",
+            _ if self.code.procedures[0].name == crate::equivalence::DRIVER => "comparison",
             (_, true, _) => "code-reals",
             (_, _, true) => "code",
             _ => "code-loop-free",
@@ -54,7 +55,9 @@ impl Goal for Question {
             }
             ("paths", []) => Box::new(Paths::default()),
             ("paths", ["ranges"]) if !self.termination => Box::new(Paths { widens: true }),
-            ("bmc", []) => Box::new(Unwind { bound: stage.bound }),
+            ("bmc", [] | ["congruence"]) => {
+                Box::new(Unwind { bound: stage.bound, congruence: !names.is_empty() })
+            }
             ("rank", [] | ["phases"]) if self.termination => {
                 Box::new(Ranks { phases: !names.is_empty() })
             }

@@ -20,6 +20,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("plc", include_str!("../../portfolios/plc.toml")),
     ("refinement", include_str!("../../portfolios/refinement.toml")),
     ("code", include_str!("../../portfolios/code.toml")),
+    ("comparison", include_str!("../../portfolios/comparison.toml")),
     ("code-loop-free", include_str!("../../portfolios/code-loop-free.toml")),
     ("code-reals", include_str!("../../portfolios/code-reals.toml")),
     ("termination", include_str!("../../portfolios/termination.toml")),

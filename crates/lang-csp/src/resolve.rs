@@ -8,6 +8,9 @@ use crate::syntax::{Body, Claim, Collection, Combinator, Definition, Form, Id, O
 use crate::syntax::{Read, Script, Symbol, deeper};
 use quod_base::Map;
 
+/// Each level of definitions takes a round to find what they capture.
+const MAX_NESTING: usize = 256;
+
 struct Resolver<'a> {
     script: &'a mut Script,
     /// What the script and its modules declare, by whole names.
@@ -17,6 +20,8 @@ struct Resolver<'a> {
     /// The names in the order in which they were given a meaning.
     scope: Vec<Box<str>>,
     symbols: Symbol,
+    /// How many definitions are open.
+    depth: usize,
     /// Expressions after their operands, and definitions, each with its first own variable.
     expressions: Vec<(Id, Symbol)>,
     definitions: Vec<(usize, Symbol)>,
@@ -29,6 +34,7 @@ pub(crate) fn resolve(script: &mut Script) -> Read<()> {
         scope: Vec::new(),
         globals: Map::default(),
         symbols: 0,
+        depth: 0,
         expressions: Vec::new(),
         definitions: Vec::new(),
     };
@@ -136,6 +142,11 @@ impl Resolver<'_> {
 
     fn definition(&mut self, definition: usize) -> Read<()> {
         self.definitions.push((definition, self.symbols));
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            let message = format!("definitions are nested more than {MAX_NESTING} deep");
+            return Err(self.script.error(self.script.definitions[definition].place, message));
+        }
         let equations: Vec<(Vec<Id>, Id)> = match &self.script.definitions[definition].body {
             Body::Clauses(clauses) => {
                 clauses.iter().map(|clause| (clause.groups.concat(), clause.body)).collect()
@@ -148,6 +159,7 @@ impl Resolver<'_> {
             self.expression(body)?;
             self.leave(start);
         }
+        self.depth -= 1;
         Ok(())
     }
 

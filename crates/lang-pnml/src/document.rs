@@ -33,6 +33,8 @@ pub struct Document {
     pub(crate) units: Vec<Vec<usize>>,
 }
 
+const MAX_REFERENCES: usize = 512;
+
 /// The elements of all pages.
 #[derive(Default)]
 struct Contents<'a> {
@@ -73,7 +75,7 @@ impl<'a> Contents<'a> {
     /// The id of the place or transition at one end of `arc`.
     fn end(&self, arc: Element<'a>, end: &str) -> Result<&'a str, Diagnostic> {
         let (mut from, mut id) = (arc, arc.expect_attribute(end)?);
-        for _ in 0..=self.nodes.len() {
+        for _ in 0..=MAX_REFERENCES {
             let missing = || from.error(format!("there is no place or transition `{id}`"));
             let node = *self.nodes.get(id).ok_or_else(missing)?;
             if matches!(node.name(), "place" | "transition") {
@@ -81,7 +83,9 @@ impl<'a> Contents<'a> {
             }
             (from, id) = (node, node.expect_attribute("ref")?);
         }
-        Err(from.error(format!("`{id}` refers to itself")))
+        Err(from.error(format!(
+            "`{id}` refers to itself, or through more than {MAX_REFERENCES} others"
+        )))
     }
 }
 

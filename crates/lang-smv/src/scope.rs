@@ -10,6 +10,7 @@ use quod_base::{Diagnostic, OrderedSet, Token};
 use quod_term::{Sort, Term};
 
 const MAX_ENTRIES: usize = 1 << 20;
+const MAX_NESTING: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Key<'a> {
@@ -108,6 +109,9 @@ impl<'a> Reader<'a> {
         let why = match self.syntax.modules.get(text) {
             None => format!("there is no module `{text}`"),
             Some(_) if open.contains(&text) => format!("the module `{text}` contains itself"),
+            Some(_) if open.len() >= MAX_NESTING => {
+                format!("modules are nested more than {MAX_NESTING} deep")
+            }
             Some(module) if module.parameters.len() != count => {
                 format!("`{text}` has {} parameters, and gets {count}", module.parameters.len())
             }

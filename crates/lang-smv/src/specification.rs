@@ -2,7 +2,7 @@
 
 use crate::evaluate::At;
 use crate::reader::Reader;
-use crate::syntax::{Connective, Item, Logic, Read, Specification};
+use crate::syntax::{Connective, Id, Item, Logic, Read, Specification};
 use crate::value::{Typed, Value};
 use quod_base::Map;
 use quod_model::{Claim, Ctl, CtlNode, Formula, Node, Paths, Property};
@@ -18,6 +18,8 @@ pub(crate) struct Formulas {
     nodes: Vec<CtlNode>,
     /// Only the paths that satisfy these count.
     premises: Vec<usize>,
+    /// Each `COMPASSION`, with its scope first.
+    compassion: Vec<(usize, Id, Id)>,
     /// Variables that start false, with their next values.
     pub history: Vec<(Term, Term)>,
     /// Whether an LTL formula reads next values.
@@ -47,6 +49,8 @@ impl<'a> Reader<'a> {
         for &(scope, item) in &self.statements {
             if let Item::Specification(position) = item {
                 instances.entry(*position).or_default().push(scope);
+            } else if let &Item::Compassion(asked, granted) = item {
+                self.formulas.compassion.push((scope, asked, granted));
             }
         }
         for (position, specification) in self.syntax.specifications.iter().enumerate() {
@@ -115,9 +119,9 @@ impl<'a> Reader<'a> {
         })?;
         self.absorb(&effects, Term::TRUE);
         self.formulas.reads_next |= effects.reads_next && logic == Logic::Ltl;
-        for (scope, item) in self.statements.clone() {
-            match (item, logic) {
-                (&Item::Compassion(asked, granted), Logic::Ltl) => {
+        for (scope, asked, granted) in self.formulas.compassion.clone() {
+            match logic {
+                Logic::Ltl => {
                     let [asked, granted] = [
                         self.condition(asked, scope, false)?,
                         self.condition(granted, scope, false)?,
@@ -126,7 +130,7 @@ impl<'a> Reader<'a> {
                     let premise = self.implies(&asked, &granted);
                     self.assume(&premise);
                 }
-                (Item::Compassion(..), Logic::Ctl) => {
+                Logic::Ctl => {
                     self.formulas.nodes.clear();
                     return Ok(Claim::Unsupported(
                         "CTL has no meaning under COMPASSION; write an LTLSPEC".into(),

@@ -2,6 +2,7 @@
 
 use super::syntax::{Element, Path};
 use quod_base::{Map, OrderedSet};
+use std::cell::RefCell;
 
 /// The elements that together declare one feature, the most general first.
 pub type Chain = Vec<usize>;
@@ -10,6 +11,10 @@ pub struct Model<'a> {
     pub elements: Vec<Element<'a>>,
     /// The members of packages. Imports are not followed: whatever the file defines is visible.
     global: Map<String, usize>,
+    /// By owner and name.
+    members: Map<(usize, String), Vec<usize>>,
+    /// The features of the chains that have been asked for one, by name.
+    named: RefCell<Map<Chain, Map<String, Chain>>>,
 }
 
 impl<'a> Model<'a> {
@@ -22,14 +27,19 @@ impl<'a> Model<'a> {
                 global.insert(name.clone(), number);
             }
         }
-        Self { elements, global }
+        let mut members: Map<_, Vec<usize>> = Map::default();
+        for (owner, element) in elements.iter().enumerate() {
+            for &member in &element.members {
+                if let Some(name) = &elements[member].name {
+                    members.entry((owner, name.clone())).or_default().push(member);
+                }
+            }
+        }
+        Self { elements, global, members, named: RefCell::default() }
     }
 
     fn member(&self, owner: usize, name: &str, asker: usize) -> Option<usize> {
-        let is_it = |&member: &usize| {
-            member != asker && self.elements[member].name.as_deref() == Some(name)
-        };
-        self.elements[owner].members.iter().copied().find(is_it)
+        self.members.get(&(owner, name.into()))?.iter().copied().find(|&member| member != asker)
     }
 
     /// The element that `path` names, as seen from the element `from`.
@@ -84,6 +94,24 @@ impl<'a> Model<'a> {
             positions.extend(names.into_iter().flatten().map(|name| (name, position)));
         }
         features
+    }
+
+    /// The first of the features of `chain` that is called `name`.
+    pub fn feature(&self, chain: &[usize], name: &str) -> Option<Chain> {
+        let by_name = || {
+            let mut found = Map::default();
+            for feature in
+                self.features(chain).iter().rev().filter(|own| !self.last(own).has("then"))
+            {
+                let usages =
+                    feature.iter().map(|&one| &self.elements[one]).filter(|one| !one.is_definition);
+                found.extend(
+                    usages.filter_map(|one| Some((one.called()?.to_owned(), feature.clone()))),
+                );
+            }
+            found
+        };
+        self.named.borrow_mut().entry(chain.into()).or_insert_with(by_name).get(name).cloned()
     }
 
     pub fn last(&self, chain: &[usize]) -> &Element<'a> {

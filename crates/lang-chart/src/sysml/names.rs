@@ -69,12 +69,7 @@ impl<'a> Builder<'a, '_> {
             return Some(known);
         }
         let model = self.model;
-        let is_it = |feature: &Chain| {
-            feature.iter().any(|&one| {
-                !model.elements[one].is_definition && model.elements[one].called() == Some(name)
-            }) && !model.last(feature).has("then")
-        };
-        let feature = model.features(&self.nodes[node].chain).into_iter().find(is_it)?;
+        let feature = model.feature(&self.nodes[node].chain, name)?;
         let is_structured =
             feature.iter().any(|&one| ["part", "port"].contains(&model.elements[one].keyword))
                 || model.last(&feature).has("in");

@@ -173,7 +173,7 @@ impl<'a> Specification<'a> {
             reader.tokens.take();
             reader.primed = (keyword == "transition").then(|| std::mem::take(&mut system.primed));
             conditions.push(reader.condition()?);
-            system.primed.extend(reader.primed.take().unwrap_or_default());
+            system.primed = reader.primed.take().unwrap_or(system.primed);
         }
     }
 

@@ -107,27 +107,21 @@ impl Program {
             .collect();
         let asserted = known.len();
         known.extend(NATURAL.map(|(name, incident)| (name.into(), None, incident)));
-        let by_default = known
-            .iter()
-            .take(if asserted > 0 { asserted } else { usize::MAX })
-            .map(|own| own.0.clone());
-        let wanted = if options.properties.is_empty() {
-            by_default.collect()
-        } else {
-            options.properties.to_vec()
+        let question = |(name, label, incident): &(String, Option<String>, Incident)| {
+            (name.clone(), label.clone(), Question::Incident(incident.clone()))
         };
-        let mut questions = Vec::new();
-        for text in wanted {
+        let by_default = known.iter().take(if asserted > 0 { asserted } else { usize::MAX });
+        let mut questions =
+            Vec::from_iter(by_default.filter(|_| options.properties.is_empty()).map(question));
+        for text in options.properties {
             questions.push(
-                match known.iter().find(|own| own.0 == text || own.1.as_ref() == Some(&text)) {
-                    Some((name, label, incident)) => {
-                        (name.clone(), label.clone(), Question::Incident(incident.clone()))
-                    }
+                match known.iter().find(|own| own.0 == *text || own.1.as_ref() == Some(text)) {
+                    Some(own) => question(own),
                     None => {
                         let requirement =
                             Parser::new(&Source::new("--property", text.as_str()), &mut unit)?
                                 .requirement()?;
-                        (text, None, Question::Requirement(requirement))
+                        (text.clone(), None, Question::Requirement(requirement))
                     }
                 },
             );
@@ -178,13 +172,11 @@ impl Program {
                 Diagnostic::about(file, format!("there is no program or block `{wanted}`"))
             });
         }
-        let is_mentioned = |name: &str| {
-            unit.expressions
-                .iter()
-                .filter(|own| own.form == Form::Name && own.text.eq_ignore_ascii_case(name))
-                .count()
-                > 1
-        };
+        let mut mentions: Map<String, usize> = Map::default();
+        for name in unit.expressions.iter().filter(|own| own.form == Form::Name) {
+            *mentions.entry(key(&name.text)).or_default() += 1;
+        }
+        let is_mentioned = |name: &str| mentions[name] > 1;
         for kind in [Kind::Program, Kind::Block, Kind::Function] {
             let mut names: Vec<&str> =
                 own().filter(|own| own.1.kind == kind).map(|own| &**own.0).collect();
@@ -313,36 +305,31 @@ impl Cycle<'_> {
         }
         let (completes, incidents) =
             (self.machine.flow.condition, std::mem::take(&mut self.machine.incidents));
-        let sites = |machine: &mut Machine<'_>,
-                     is_wanted: &dyn Fn(&Incident) -> bool|
-         -> Vec<Site> {
-            let mut merged: OrderedMap<(&Incident, Place), Vec<Term>> = Default::default();
-            incidents.iter().filter(|own| is_wanted(&own.0)).for_each(|(incident, place, when)| {
-                merged.entry((incident, *place)).or_default().push(*when)
-            });
-            merged
-                .into_iter()
-                .map(|((incident, place), when)| {
-                    site(unit, incident, place, machine.terms.or(when))
-                })
-                .collect()
+        let mut merged: OrderedMap<&Incident, OrderedMap<Place, Vec<Term>>> = Default::default();
+        for (incident, place, when) in &incidents {
+            merged.entry(incident).or_default().entry(*place).or_default().push(*when);
+        }
+        let sites = |terms: &mut Terms, incident: &Incident| {
+            let places = merged.get(incident).into_iter().flatten();
+            Vec::from_iter(
+                places.map(|(place, when)| site(unit, incident, *place, terms.or(when.clone()))),
+            )
         };
-        let mut model = Model {
-            cuts: sites(&mut self.machine, &|own| {
-                matches!(own, Incident::OutOfBounds | Incident::LongLoop | Incident::Unsupported(_))
-            }),
-            // The standard library is the first file.
-            statements: (self.machine.passed.iter())
-                .filter_map(|&(place, runs)| Some((place.file.checked_sub(1)?, place.line, runs)))
-                .collect(),
-            ..Model::default()
-        };
+        let cuts = merged.keys().filter(|own| {
+            matches!(own, Incident::OutOfBounds | Incident::LongLoop | Incident::Unsupported(_))
+        });
+        let cuts = cuts.flat_map(|incident| sites(self.machine.terms, incident)).collect();
+        // The standard library is the first file.
+        let statements = (self.machine.passed.iter())
+            .filter_map(|&(place, runs)| Some((place.file.checked_sub(1)?, place.line, runs)))
+            .collect();
+        let mut model = Model { cuts, statements, ..Model::default() };
         self.machine.is_quiet = true;
         for (name, label, question) in &program.questions {
-            let own = sites(
-                &mut self.machine,
-                &|own| matches!(question, Question::Incident(wanted) if own == wanted),
-            );
+            let own = match question {
+                Question::Incident(incident) => sites(self.machine.terms, incident),
+                Question::Requirement(_) => Vec::new(),
+            };
             let claim = match question {
                 Question::Incident(_) => {
                     Claim::Never(self.machine.terms.or(own.iter().map(|site| site.condition)))

@@ -4,6 +4,9 @@ use quod_base::{Lexicon, TokenKind};
 
 pub(super) const ASSERT: &str = "//#ASSERT";
 
+/// This bounds how far the search for the end of an open comment goes.
+const DEEPEST_COMMENT: usize = 32;
+
 const LEXICON: Lexicon = Lexicon {
     symbols: &[
         "(", ")", "[", "]", ",", ";", ":", ":=", "=>", "?=", "+=", "-=", "*=", "/=", ".", "..",
@@ -100,7 +103,8 @@ pub(super) fn scan(rest: &str, first: char) -> Result<(Option<TokenKind>, usize)
 /// Comments nest, unless that would leave one open.
 fn comment(text: &[u8], open: &[u8], close: &[u8]) -> Result<usize, String> {
     let (mut depth, mut end, mut first_end) = (1, 2, None);
-    while let Some(pair) = text.get(end..end + 2).filter(|_| depth > 0) {
+    while let Some(pair) = text.get(end..end + 2).filter(|_| (1..=DEEPEST_COMMENT).contains(&depth))
+    {
         first_end = first_end.or((pair == close).then_some(end + 2));
         (depth, end) = if pair == close {
             (depth - 1, end + 2)

@@ -1,6 +1,6 @@
 //! Calls of functions and blocks.
 
-use super::{Frame, Halt, Location, Machine, Ran, Variables, error, unsupported};
+use super::{Frame, Halt, Location, MAX_NESTING, Machine, Ran, Variables, error, unsupported};
 use crate::syntax::{Form, Id, Kind, Section, key};
 use crate::types::{Record, Type, Value};
 use std::rc::Rc;
@@ -157,6 +157,8 @@ impl Machine<'_> {
         let number = frame.routine.expect("a routine");
         if self.calls.contains(&number) {
             return unsupported("recursion");
+        } else if self.calls.len() >= MAX_NESTING {
+            return error(format!("calls are nested more than {MAX_NESTING} deep"));
         }
         for field in record
             .fields

@@ -1,6 +1,6 @@
 //! From declarations to types and initial cells.
 
-use super::{Frame, Halt, Machine, Ran, error, unsupported};
+use super::{Frame, Halt, MAX_NESTING, Machine, Ran, error, unsupported};
 use crate::syntax::{Declaration, Form, Id, Section, Written, key};
 use crate::types::{Field, INT, Integer, Members, Record, Type, Value};
 use quod_term::Term;
@@ -8,7 +8,6 @@ use std::rc::Rc;
 
 const MAX_CELLS: usize = 1 << 18;
 const MAX_TEXT: i128 = 1 << 10;
-const MAX_NESTING: usize = 64;
 
 /// A type with the first contents of its cells.
 type Laid = (Type, Vec<Term>);
@@ -45,14 +44,12 @@ impl<'a> Machine<'a> {
         let own = key(name);
         match self.named.get(&own) {
             Some(Some(known)) => return Ok(known.clone()),
-            None if self.named.values().filter(|known| known.is_none()).count() < MAX_NESTING => {
-                self.named.insert(own.clone(), None)
-            }
+            None if self.open_types < MAX_NESTING => self.named.insert(own.clone(), None),
             _ => return error(format!("`{name}` contains itself, or is nested too deeply")),
         };
         let (routine, outer) =
             (self.unit.routines.get_index_of(&own), std::mem::take(&mut self.frame));
-        self.frame.routine = routine;
+        (self.frame.routine, self.open_types) = (routine, self.open_types + 1);
         let laid = match (self.unit.types.get(&own), routine) {
             (Some(declaration), _) => self.declared(declaration),
             (_, Some(routine)) => {
@@ -67,7 +64,7 @@ impl<'a> Machine<'a> {
                 ),
             }),
         };
-        self.frame = outer;
+        (self.frame, self.open_types) = (outer, self.open_types - 1);
         self.named.remove(&own);
         laid.inspect(|laid| _ = self.named.insert(own, Some(laid.clone())))
     }
@@ -248,20 +245,23 @@ impl<'a> Machine<'a> {
     /// The value of the constant of `routine` whose key is `name`, if there is one. Without a routine
     /// it is a global constant or the member of an enumeration.
     pub fn named_constant(&mut self, name: &str, routine: Option<usize>) -> Ran<Option<Value>> {
-        let (unit, is_global) = (self.unit, routine.is_none());
-        let own = routine.map_or(&unit.globals, |routine| &unit.routines[routine].declarations);
-        let is_it = |own: &&Declaration| {
-            own.section == Section::Constant
-                && own
-                    .names
-                    .iter()
-                    .any(|&own| unit.expressions[own].text.eq_ignore_ascii_case(name))
-        };
-        let Some(declaration) = own.iter().find(is_it) else {
-            return Ok(self.members.get(name).filter(|_| is_global).cloned().map(Value::Member));
+        let (entry, is_global) = ((routine, name.to_owned()), routine.is_none());
+        let declaration = match self.constants.get(&entry) {
+            None => {
+                return Ok(self
+                    .members
+                    .get(name)
+                    .filter(|_| is_global)
+                    .cloned()
+                    .map(Value::Member));
+            }
+            Some((_, Some(known))) => return Ok(Some(known.clone())),
+            Some(&(declaration, None)) => declaration,
         };
         if self.open_constants.contains(&declaration.names[0]) {
             return error(format!("`{name}` is defined by itself"));
+        } else if self.open_constants.len() >= MAX_NESTING {
+            return error(format!("constants are nested more than {MAX_NESTING} deep"));
         }
         let outer = (routine != self.frame.routine || is_global)
             .then(|| std::mem::replace(&mut self.frame, Frame { routine, ..Frame::default() }));
@@ -269,6 +269,8 @@ impl<'a> Machine<'a> {
         let laid = self.declared(declaration);
         self.open_constants.pop();
         outer.into_iter().for_each(|outer| self.frame = outer);
-        laid.map(|(of, cells)| Some(Value::Typed(of, cells)))
+        let value = laid.map(|(of, cells)| Value::Typed(of, cells))?;
+        self.constants.insert(entry, (declaration, Some(value.clone())));
+        Ok(Some(value))
     }
 }

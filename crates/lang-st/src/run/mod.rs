@@ -12,11 +12,14 @@ mod statement;
 mod text;
 mod time;
 
-use crate::syntax::{Id, Place, Unit};
-use crate::types::{Integer, Record, Type};
+use crate::syntax::{Declaration, Id, Place, Section, Unit};
+use crate::types::{Integer, Record, Type, Value};
 use quod_base::{Diagnostic, Map};
 use quod_term::{Sort, Term, Terms};
 use std::rc::Rc;
+
+/// How deep calls may nest, and types or constants depend on one another.
+const MAX_NESTING: usize = 256;
 
 /// Why a statement has no result.
 pub(crate) enum Halt {
@@ -80,6 +83,9 @@ pub(crate) struct Frame {
     loops: Vec<[Vec<Flow>; 2]>,
 }
 
+/// A declaration, and its value once that is known.
+type Constant<'a> = (&'a Declaration, Option<Value>);
+
 pub(crate) struct Machine<'a> {
     pub unit: &'a Unit,
     pub terms: &'a mut Terms,
@@ -99,6 +105,10 @@ pub(crate) struct Machine<'a> {
     /// The routines that are running, and the constants that are being evaluated.
     calls: Vec<usize>,
     open_constants: Vec<Id>,
+    /// How many types are being made.
+    open_types: usize,
+    /// By routine, or none for the globals, and key.
+    constants: Map<(Option<usize>, String), Constant<'a>>,
     /// The statement that is running.
     pub place: Place,
     /// Whether faults go unrecorded, as they do in the standard blocks and in requirements.
@@ -133,6 +143,20 @@ impl<'a> Machine<'a> {
     pub fn new(unit: &'a Unit, rounds: usize, terms: &'a mut Terms) -> Self {
         let (frame, globals, inputs, incidents, named, members, calls, open_constants, place) =
             Default::default();
+        let own = unit
+            .routines
+            .values()
+            .enumerate()
+            .map(|(number, own)| (Some(number), &own.declarations));
+        let mut constants = Map::default();
+        for (scope, declarations) in own.chain([(None, &unit.globals)]) {
+            for declaration in
+                declarations.iter().rev().filter(|own| own.section == Section::Constant)
+            {
+                let names = declaration.names.iter();
+                constants.extend(names.map(|&name| ((scope, unit.key(name)), (declaration, None))));
+            }
+        }
         let flow = Flow { condition: Term::TRUE, cells: Vec::new() };
         Self {
             unit,
@@ -147,6 +171,8 @@ impl<'a> Machine<'a> {
             members,
             calls,
             open_constants,
+            open_types: 0,
+            constants,
             place,
             passed: Vec::new(),
             is_quiet: false,

@@ -42,7 +42,7 @@ impl<'a> Module<'a> {
                         matches!(first, "to" | "cleanup" | "catch" | "filter")
                             && tokens.peek() != ":"
                             || last.0.trim_start().starts_with("switch")
-                                && !last.0.lines().any(|own| {
+                                && !last.0.lines().next_back().is_some_and(|own| {
                                     own.trim_start().starts_with(']') || own.ends_with(']')
                                 })
                     };
@@ -60,7 +60,8 @@ impl<'a> Module<'a> {
                     ));
                 }
                 (None, name) => {
-                    match (name.as_bytes()[0], line[name.len()..].strip_prefix(" = ")) {
+                    match (name.as_bytes()[0], line.trim_start()[name.len()..].strip_prefix(" = "))
+                    {
                         (b'@', Some(rest)) if rest.starts_with("external") => {
                             _ = module.globals.entry(bare(name)).or_insert(rest)
                         }

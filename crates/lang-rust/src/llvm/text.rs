@@ -6,7 +6,9 @@ use quod_term::FloatSort;
 /// A result, or what could not be understood.
 pub(super) type Understood<T> = Result<T, String>;
 
-const DEEPEST_TYPE: usize = 200;
+/// How deep types and constants may nest, and how many parts a type may have with its names expanded.
+const DEEPEST: usize = 200;
+const LARGEST_TYPE: usize = 1 << 14;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Type {
@@ -29,23 +31,22 @@ impl Type {
             Self::Float(format) => (u64::from(format.width() / 8), u64::from(format.width() / 8)),
             Self::Pointer => (8, 8),
             Self::Array(count, element) => {
-                (count.saturating_mul(element.layout().0), element.layout().1)
+                let (size, alignment) = element.layout();
+                (count.saturating_mul(size), alignment)
             }
             Self::Struct(members, packed) => {
-                let alignment = members
-                    .iter()
-                    .filter(|_| !packed)
-                    .map(|member| member.layout().1)
-                    .max()
-                    .unwrap_or(1);
-                let end = members.last().map_or(0, |last| {
-                    self.member(members.len() as u64 - 1)
-                        .map_or(0, |member| member.0)
-                        .saturating_add(last.layout().0)
-                });
-                (end.checked_next_multiple_of(alignment).unwrap_or(end), alignment)
+                let (end, alignment) = Self::extent(members, *packed);
+                (aligned(end, alignment), alignment)
             }
         }
+    }
+
+    /// Where the last of `members` ends, and their alignment.
+    fn extent(members: &[Self], is_packed: bool) -> (u64, u64) {
+        members.iter().map(Self::layout).fold((0, 1), |(end, most), (size, alignment)| {
+            let alignment = if is_packed { 1 } else { alignment };
+            (aligned(end, alignment).saturating_add(size), most.max(alignment))
+        })
     }
 
     /// The offset and the type of a member or element.
@@ -53,17 +54,9 @@ impl Type {
         match self {
             Self::Array(_, element) => Ok((position.wrapping_mul(element.layout().0), element)),
             Self::Struct(members, packed) if position < members.len() as u64 => {
-                let start = |end: u64, member: &Self| {
-                    if *packed {
-                        end
-                    } else {
-                        end.checked_next_multiple_of(member.layout().1).unwrap_or(end)
-                    }
-                };
-                let end = members[..position as usize]
-                    .iter()
-                    .fold(0, |end, member| start(end, member).saturating_add(member.layout().0));
-                Ok((start(end, &members[position as usize]), &members[position as usize]))
+                let (end, _) = Self::extent(&members[..position as usize], *packed);
+                let member = &members[position as usize];
+                Ok((if *packed { end } else { aligned(end, member.layout().1) }, member))
             }
             _ => Err("a member that does not exist".into()),
         }
@@ -81,7 +74,10 @@ impl Type {
     /// Its scalars with their offsets, which is how registers hold it.
     pub fn scalars(&self) -> Understood<Vec<(u64, &Self)>> {
         let Some(count) = self.count() else { return Ok(vec![(0, self)]) };
-        if self.layout().0 > 1 << 12 || count > 1 << 12 {
+        let (size, _) = self.layout();
+        if size == 0 {
+            return Ok(Vec::new());
+        } else if size > 1 << 12 || count > 1 << 12 {
             return Err("a very large value in a register".into());
         }
         let mut all = Vec::new();
@@ -94,6 +90,10 @@ impl Type {
         }
         Ok(all)
     }
+}
+
+fn aligned(offset: u64, alignment: u64) -> u64 {
+    offset.checked_next_multiple_of(alignment).unwrap_or(offset)
 }
 
 /// A name without its sigil and quotes.
@@ -120,11 +120,25 @@ pub(super) fn unescape(quoted: &str) -> Vec<u8> {
 #[derive(Clone)]
 pub(super) struct Line<'a> {
     rest: &'a str,
+    /// How many constants are open.
+    depth: usize,
 }
 
 impl<'a> Line<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rest: text }
+        Self { rest: text, depth: 0 }
+    }
+
+    /// Applies `read` to a value that may be a part of another.
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Understood<T>) -> Understood<T> {
+        self.depth += 1;
+        let result = if self.depth > DEEPEST {
+            Err("a constant that nests too deep".into())
+        } else {
+            read(self)
+        };
+        self.depth -= 1;
+        result
     }
 
     /// The next token; empty at the end.
@@ -200,10 +214,16 @@ impl<'a> Line<'a> {
                         | "metadata"
                 )
         });
-        self.type_within(module, DEEPEST_TYPE)
+        self.type_within(module, DEEPEST, &mut { LARGEST_TYPE })
     }
 
-    fn type_within(&mut self, module: &Module<'_>, depth: usize) -> Understood<Type> {
+    fn type_within(
+        &mut self,
+        module: &Module<'_>,
+        depth: usize,
+        room: &mut usize,
+    ) -> Understood<Type> {
+        *room = room.checked_sub(1).ok_or("a type with too many parts")?;
         let depth = depth.checked_sub(1).ok_or("a type that nests too deep")?;
         Ok(match self.take() {
             "void" => Type::Struct(Vec::new(), false),
@@ -212,20 +232,20 @@ impl<'a> Line<'a> {
             "double" => Type::Float(FloatSort::DOUBLE),
             "[" => {
                 let (count, (), element) =
-                    (self.number()?, self.expect("x")?, self.type_within(module, depth)?);
+                    (self.number()?, self.expect("x")?, self.type_within(module, depth, room)?);
                 self.expect("]").map(|()| Type::Array(count, element.into()))?
             }
             first @ ("{" | "<") if first == "{" || self.eat("{") => {
                 let mut members = Vec::new();
                 while !self.eat("}") {
                     self.eat(",");
-                    members.push(self.type_within(module, depth)?);
+                    members.push(self.type_within(module, depth, room)?);
                 }
                 Type::Struct(members, first == "<" && self.eat(">"))
             }
             "<" => return Err("a vector".into()),
             name if let Some(text) = module.types.get(name) => {
-                Line::new(text).type_within(module, depth)?
+                Line::new(text).type_within(module, depth, room)?
             }
             name => Type::Int(
                 name.strip_prefix('i')

@@ -83,6 +83,10 @@ impl<'a> Lowering<'a> {
         line: &mut Line<'a>,
         of_type: &Type,
     ) -> Understood<Vec<Operand>> {
+        line.nested(|line| self.plain_values(line, of_type))
+    }
+
+    fn plain_values(&mut self, line: &mut Line<'a>, of_type: &Type) -> Understood<Vec<Operand>> {
         const WORDS: [&str; 11] = [
             "true",
             "false",
@@ -216,7 +220,9 @@ impl<'a> Lowering<'a> {
             (self.out.object(&shown, size, true, None), self.out.code.statics.len() - 1);
         self.symbols.insert(name, address);
         let (mut bytes, mut stores) = (vec![0; size as usize], Vec::new());
-        if let Err(what) = self.initial(&mut line, &of_type, 0, &mut bytes, &mut stores) {
+        // Each global may hold the address of the next.
+        let read = || self.initial(&mut line, &of_type, 0, &mut bytes, &mut stores);
+        if let Err(what) = stacker::maybe_grow(1 << 20, 1 << 23, read) {
             self.initializers.push(Instruction::Fail(quod_code::Fault::Unmodelled));
             return Err(what);
         }
@@ -261,7 +267,9 @@ impl<'a> Lowering<'a> {
                     line.eat(",");
                     let (start, member) =
                         (of_type.member(position)?.0, line.read_type(self.module)?);
-                    self.initial(line, &member, offset + start, bytes, stores)?;
+                    line.nested(|line| {
+                        self.initial(line, &member, offset.saturating_add(start), bytes, stores)
+                    })?;
                 }
                 (0..1 + usize::from(is_packed)).for_each(|_| _ = line.take());
             }

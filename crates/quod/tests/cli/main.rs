@@ -21,6 +21,7 @@ mod outputs;
 mod plc;
 mod portfolio;
 mod reports;
+mod readers;
 mod rust;
 mod smv;
 mod solvers;

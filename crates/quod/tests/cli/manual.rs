@@ -1,4 +1,4 @@
-//! The help and the completions.
+//! The help, the completions and the commands of the manual.
 
 use crate::common::Scratch;
 
@@ -34,4 +34,9 @@ fn bash_completes_commands_flags_and_values() {
     }
     assert!(scratch.quod(&["completions", "zsh"]).out.starts_with("#compdef quod"));
     assert!(scratch.quod(&["completions", "fish"]).out.contains("-l sarif"));
+}
+
+#[test]
+fn each_command_prints_what_its_page_shows() {
+    crate::common::manual::check(false);
 }

@@ -4,6 +4,8 @@
 
 pub mod batch;
 pub mod processes;
+pub mod manual;
+pub mod variants;
 
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};

@@ -304,3 +304,8 @@ fn bad_input_is_refused_with_its_cause() {
             .contains("no model of `new File`, which is used at line 2")
     );
 }
+
+#[test]
+fn a_file_as_people_save_it_has_the_same_results() {
+    crate::common::variants::check("java/Transfer.java", None, "// ?", 4);
+}

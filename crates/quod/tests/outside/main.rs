@@ -9,6 +9,7 @@ mod gcc;
 mod gfortran;
 mod java;
 mod slurm;
+mod manual;
 mod solvers;
 mod spin;
 mod yosys;

@@ -80,6 +80,15 @@ pub(crate) fn check(session: &mut Session<'_>) -> Result<(), String> {
     Ok(())
 }
 
+/// What a verdict on `claim` rests on, if it has no certificate.
+pub(crate) fn method(solved: &Solved<Claims>, claim: &Claim) -> Vec<String> {
+    if !solved.stage.starts_with("explicit") {
+        return vec!["bdd".into()];
+    }
+    let reduction = claim.bad().map(|_| "partial-order reduction".into());
+    ["exhaustive search".into()].into_iter().chain(reduction).collect()
+}
+
 /// `members` has the answer for each claim of `model`.
 fn settle(
     session: &mut Session<'_>,
@@ -89,12 +98,7 @@ fn settle(
     finding: &Finding,
 ) {
     let terms = &mut session.task.context.terms;
-    let mut method = vec!["bdd".to_owned()];
-    if solved.stage.starts_with("explicit") {
-        let is_reduced = model.claims[finding.claims[0]].bad().is_some();
-        method = vec!["exhaustive search".to_owned()];
-        method.extend(is_reduced.then(|| "partial-order reduction".into()));
-    }
+    let method = method(solved, &model.claims[finding.claims[0]]);
     let (witness, checked, trusted) = match &finding.evidence {
         Evidence::Invariant(invariant) => {
             // Each property's invariant includes the others, which its proof may lean on.

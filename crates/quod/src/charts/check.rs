@@ -180,7 +180,8 @@ impl Checking<'_, '_> {
                 let (evidence, answer) =
                     (&found.settled[0].evidence, &mut self.session.answers[self.member]);
                 if matches!(evidence, Shown::FixedPoint | Shown::Explanation(_)) {
-                    (answer.checked, answer.trusted) = (false, vec!["bdd".into()]);
+                    (answer.checked, answer.trusted) =
+                        (false, crate::claims::method(&solved, &claim));
                 }
                 answer.notes.extend(found.settled[0].note.clone());
                 let run =

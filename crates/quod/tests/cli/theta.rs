@@ -193,3 +193,24 @@ fn parentheses_nest_freely_and_blocks_up_to_a_limit() {
     assert_eq!(verdicts("a.xsts", &blocks(250), &[]), "holds");
     assert!(refusal("a.xsts", &blocks(100_000)).contains("nested more than 256 deep"));
 }
+
+#[test]
+fn the_explicit_engine_decides_ctl_and_says_what_it_trusts() {
+    let model = example("crossing.xsts");
+    let run = Scratch::with(&[]).quod(&[
+        "check",
+        &model,
+        "--engine",
+        "explicit",
+        "--property",
+        "AG EF walkers = Go",
+    ]);
+    assert!(
+        run.out.contains("holds (not checked, trusting exhaustive search, explicit"),
+        "{run:?}"
+    );
+    assert_eq!(
+        Scratch::with(&[]).verdicts(&[&model, "--engine", "explicit", "--jobs", "2"]),
+        "holds"
+    );
+}

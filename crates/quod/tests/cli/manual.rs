@@ -38,5 +38,5 @@ fn bash_completes_commands_flags_and_values() {
 
 #[test]
 fn each_command_prints_what_its_page_shows() {
-    crate::common::manual::check(false);
+    crate::common::manual::check(false, &[]);
 }

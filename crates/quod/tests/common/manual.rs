@@ -5,7 +5,7 @@
 //! starts with a verdict. There `...` stands for any text, and on a line of its own for any lines.
 //! Fences that name a language other than `console` hold no commands.
 
-use super::{Run, Scratch};
+use super::{QUOD, Run, Scratch};
 use std::path::Path;
 
 const PROGRAMS: [&str; 3] = ["quod ", "cd ", "yosys "];
@@ -102,13 +102,8 @@ fn line_fits(shown: &&str, printed: &&str) -> bool {
     fits(&letters(shown), &letters(printed), |letter| *letter == '…', char::eq)
 }
 
-fn shell(scratch: &Scratch, line: &str) -> Run {
-    let folder = Path::new(env!("CARGO_BIN_EXE_quod")).parent().unwrap();
-    scratch.run("sh", &["-c", &format!("PATH=\"$0:$PATH\"; {line}"), folder.to_str().unwrap()])
-}
-
 /// What is wrong with `command`, if anything.
-fn fault(scratch: &Scratch, command: &Command) -> Option<String> {
+fn fault(shell: impl Fn(&str) -> Run, command: &Command) -> Option<String> {
     let shown = Vec::from_iter(command.output.iter().map(String::as_str));
     let compare = |run: &Run, shown: &[&str], is_wanted: fn(&&str) -> bool| {
         let printed = Vec::from_iter(run.out.lines().filter(is_wanted));
@@ -124,20 +119,23 @@ fn fault(scratch: &Scratch, command: &Command) -> Option<String> {
     // Stages race, and each finds a run of its own. So a run is compared with that of its engine.
     let has_run = |pair: &&[&str]| is_verdict(pair[0]) && pair[1].starts_with(' ');
     let engine = shown.windows(2).find(has_run).and_then(|pair| pair[0].rsplit(", ").nth(1));
-    let run = shell(scratch, &command.line);
+    let run = shell(&command.line);
     match engine.filter(|_| !command.line.contains("--engine")) {
         None => compare(&run, &shown, |_| true),
         Some(engine) => compare(&run, &shown, |line| is_verdict(line)).or_else(|| {
             compare(&run, &shown, |_| true)?;
-            compare(&shell(scratch, &format!("{} --engine {engine}", command.line)), &shown, |_| {
-                true
-            })
+            compare(&shell(&format!("{} --engine {engine}", command.line)), &shown, |_| true)
         }),
     }
 }
 
 /// Runs the commands of one tier, each page's in a folder of its own with a copy of the examples.
-pub fn check(is_outside: bool) {
+pub fn check(is_outside: bool, environment: &[(&str, &Path)]) {
+    let path = format!(
+        "{}:{}",
+        Path::new(QUOD).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let pages = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let (mut faults, mut count) = (Vec::new(), 0);
@@ -149,11 +147,15 @@ pub fn check(is_outside: bool) {
             scratch.run("cp", &["-r", root.join("examples").to_str().unwrap(), "."]).status,
             0
         );
+        let shell = |line: &str| {
+            let mut command = scratch.command("sh", &["-c", line]);
+            command.env("PATH", &path).envs(environment.iter().copied()).output().unwrap().into()
+        };
         let all = commands(&std::fs::read_to_string(&page).unwrap());
         for command in all.iter().filter(|command| command.is_outside == is_outside) {
             count += 1;
             faults.extend(
-                fault(&scratch, command)
+                fault(shell, command)
                     .map(|why| format!("{}: {why}", page.file_name().unwrap().display())),
             );
         }

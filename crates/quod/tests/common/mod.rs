@@ -3,8 +3,8 @@
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
 pub mod batch;
-pub mod processes;
 pub mod manual;
+pub mod processes;
 pub mod variants;
 
 use std::path::PathBuf;

@@ -9,7 +9,6 @@ mod gcc;
 mod gfortran;
 mod java;
 mod slurm;
-mod manual;
 mod solvers;
 mod spin;
 mod yosys;

@@ -184,3 +184,10 @@ fn jobs_can_be_cancelled_from_either_side_and_a_portfolio_is_spread_over_nodes()
         finish(cluster.quod(&scratch, &[&batch[..], &["--sbatch", "--partition=none"]].concat()));
     assert!(run.status == 2 && run.err.contains("invalid partition"), "{run:?}");
 }
+
+/// These are all its commands that need outside programs, and some of them need a cluster.
+#[test]
+fn each_command_of_the_manual_prints_what_its_page_shows() {
+    let cluster = Cluster::start();
+    crate::common::manual::check(true, &[("SLURM_CONF", &cluster.home.path("slurm.conf"))]);
+}

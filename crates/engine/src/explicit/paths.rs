@@ -152,14 +152,21 @@ impl Graph {
         budget.poll().map(|()| components)
     }
 
-    /// The states that start a path within `allowed` that is infinite or stops at one of `ends`.
+    /// The states that start a path within `allowed` that stops at one of `ends`, or else
+    /// meets each set of `fair` again and again.
     pub fn lasting(
         &self,
         allowed: &[bool],
         ends: &[bool],
+        fair: &[Vec<bool>],
         budget: &Budget,
     ) -> Result<Vec<bool>, Stopped> {
-        let cycles = self.cycles(|edge| allowed[edge.target as usize], budget)?;
+        let mut cycles = self.cycles(|edge| allowed[edge.target as usize], budget)?;
+        for set in fair {
+            let met: Set<u32> =
+                cycles.iter().zip(set).filter(|own| *own.1).map(|own| *own.0).collect();
+            cycles.iter_mut().filter(|own| !met.contains(own)).for_each(|own| *own = NONE);
+        }
         let stays = |state: usize| cycles[state] != NONE || allowed[state] && ends[state];
         let mut lasting: Vec<bool> = (0..cycles.len()).map(stays).collect();
         self.mark_backwards(&mut lasting, false, |state| allowed[state as usize], budget)?;

@@ -182,8 +182,10 @@ fn ctl_agrees_with_a_labelling_of_every_state() {
         violated += u64::from(fails);
         let claim = Claim::Branching(written.simplified(&mut terms));
         let model = Claims { system: system.clone().into(), claims: vec![claim.clone()] };
-        let others =
-            [claim.linear().map(|_| "ic3"), system.fairness.is_empty().then_some("explicit")];
+        let others = [
+            claim.linear().map(|_| "ic3"),
+            (!system.reads_inputs(&terms, system.fairness.clone())).then_some("explicit"),
+        ];
         for engine in ["bdd", "bdd-backward"].into_iter().chain(others.into_iter().flatten()) {
             let stage = Stage { engine: engine.into(), ..Stage::default() };
             assert_eq!(

@@ -7,7 +7,7 @@ use quod_base::Stopped;
 use quod_model::{Context, Ctl, CtlNode, Evidence, Paths, StateSpace, System};
 use quod_term::Term;
 
-/// The condition that only the constraints can fail.
+/// The condition that only the constraints can fail. Those of fairness follow, and then the atoms.
 const LEGAL: usize = 0;
 
 pub(super) fn decide(
@@ -17,11 +17,13 @@ pub(super) fn decide(
     context: &mut Context,
 ) -> Result<Evidence, Stopped> {
     let initial = system.initial_condition(&mut context.terms);
-    if !system.fairness.is_empty() || system.reads_inputs(&context.terms, [initial]) {
-        let why = "explicit checks CTL only without fairness and without inputs in initial values";
+    if system.reads_inputs(&context.terms, system.fairness.iter().copied().chain([initial])) {
+        let why = "explicit checks CTL only where initial values and fairness read no input";
         return Err(Stopped::Declined(why.into()));
     }
-    let conditions = Vec::from_iter([Term::TRUE].into_iter().chain(formula.atoms().copied()));
+    let conditions = Vec::from_iter(
+        [&Term::TRUE].into_iter().chain(&system.fairness).chain(formula.atoms()).copied(),
+    );
     let system = system.cone(&context.terms, &conditions);
     let mut space = Space::new(&system, &conditions, Choosing::AtOnce, context)?;
     let plan = Plan {
@@ -49,9 +51,10 @@ pub(super) fn decide(
 
     let legal = satisfying(LEGAL)?;
     let ends = set(&|state| formula.paths == Paths::Maximal && !leads_into(state, &legal));
+    let fair = (1..=system.fairness.len()).map(&mut satisfying).collect::<Result<Vec<_>, _>>()?;
     // Only the states that start a path count.
-    let counted = graph.lasting(&legal, &ends, budget)?;
-    let (mut labels, mut atoms) = (Vec::<Vec<bool>>::new(), LEGAL);
+    let counted = graph.lasting(&legal, &ends, &fair, budget)?;
+    let (mut labels, mut atoms) = (Vec::<Vec<bool>>::new(), fair.len());
     for &node in &formula.nodes {
         let label = match node {
             CtlNode::Atom(_) => {
@@ -61,7 +64,7 @@ pub(super) fn decide(
             CtlNode::Not(only) => set(&|state| !labels[only][state]),
             CtlNode::And(left, right) => set(&|state| labels[left][state] && labels[right][state]),
             CtlNode::ExistsNext(only) => set(&|state| leads_into(state, &labels[only])),
-            CtlNode::ExistsAlways(only) => graph.lasting(&labels[only], &ends, budget)?,
+            CtlNode::ExistsAlways(only) => graph.lasting(&labels[only], &ends, &fair, budget)?,
             CtlNode::ExistsUntil(way, goal) => {
                 let mut marked = labels[goal].clone();
                 graph.mark_backwards(

@@ -26,6 +26,8 @@ CONFIGURATIONS = [
     "--transform reverse --engine imc",
     "--transform abstract --engine kind",
     "--transform reverse,abstract --engine gsat --solver cvc5",
+    "--engine rank",
+    "--engine rank --solver cvc5",
 ]
 
 

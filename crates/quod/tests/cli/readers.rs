@@ -16,13 +16,18 @@ fn files_as_people_save_them_have_the_same_results() {
         ("airlock.sysml", "// ?"),
         ("philosophers.csp", "-- ?"),
         ("press.st", "(* ? *)"),
-        ("c/transfer.c", "/* ? */"),
     ] {
         variants::check(name, None, comment, 2);
     }
     variants::check("occam/stock.occ", None, "-- ?", 8);
     variants::check("flip.aag", Some("aag 1 0 1 0 0 1\n2 3\n2\n"), "c\n?", 2);
     variants::check("end.ll", Some("define i32 @main() {\n  ret i32 0\n}\n"), "; ?", 2);
+    variants::check(
+        "a.c",
+        Some("#include <assert.h>\nint main() {\n  assert(0);\n}\n"),
+        "/* ? */",
+        2,
+    );
     let harness = "#[kani::proof]\nfn small() {\n    assert!(kani::any::<u8>() < 9);\n}\n";
     variants::check("small.rs", Some(harness), "// Größe", 4);
 }

@@ -121,6 +121,9 @@ fn fault(shell: impl Fn(&str) -> Run, command: &Command) -> Option<String> {
     let engine = shown.windows(2).find(has_run).and_then(|pair| pair[0].rsplit(", ").nth(1));
     let run = shell(&command.line);
     match engine.filter(|_| !command.line.contains("--engine")) {
+        None if shown.iter().all(|line| !line.starts_with(' ')) => {
+            compare(&run, &shown, |line| !line.starts_with(' '))
+        }
         None => compare(&run, &shown, |_| true),
         Some(engine) => compare(&run, &shown, |line| is_verdict(line)).or_else(|| {
             compare(&run, &shown, |_| true)?;

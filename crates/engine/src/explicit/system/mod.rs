@@ -93,7 +93,9 @@ pub struct Enumerated<L>(pub Explicit, pub L);
 
 impl<L: Engine<Liveness>> Engine<Claims> for Enumerated<L> {
     fn run(&mut self, model: &Claims, context: &mut Context) -> Result<Outcome<Claims>, Stopped> {
-        let branches = |claim: &Claim| claim.bad().is_none() && claim.linear().is_none();
+        let branches = |claim: &Claim| {
+            claim.linear().is_none() && (claim.bad().is_none() || !model.system.fairness.is_empty())
+        };
         let formula = |position: usize| match &model.claims[position] {
             claim @ Claim::Branching(formula) if branches(claim) => Some(formula),
             _ => None,

@@ -194,13 +194,9 @@ impl Step<'_, '_> {
 
     /// Adds to the internal queue, unless nothing could tell.
     pub fn raise(&mut self, name: &str, kind: &str, more: Fields, when: Term) {
-        let is_heard = self
-            .chart
-            .transitions
-            .iter()
-            .flat_map(|one| &one.triggers)
-            .any(|trigger| trigger.matches(name));
-        if when != Term::FALSE && (is_heard || self.shapes.keeps_event) {
+        let mut triggers = self.chart.transitions.iter().flat_map(|one| &one.triggers);
+        if when != Term::FALSE && (self.shapes.keeps_event || triggers.any(|own| own.matches(name)))
+        {
             let own = [(Field::Name, name), (Field::Type, kind)]
                 .map(|(field, text)| (field, Constant::Text(text.into()).into()));
             self.push_internal(self.event(own.into_iter().chain(more)), when);

@@ -111,6 +111,37 @@ fn llvm_modules_cannot_blow_up() {
     assert_says("a.ll", &module(list, "@g0"), 0, "holds");
 }
 
+/// Each of these takes minutes if loading is quadratic.
+#[test]
+fn large_files_load() {
+    let machine = many(20_000, "state s#; transition first s# if x == 1 then s0;");
+    for (name, text) in [
+        (
+            "a.sysml",
+            format!(
+                "part def P {{ attribute x : Integer; exhibit state s {{ entry; then s0; {machine} }} }}"
+            ),
+        ),
+        (
+            "a.system",
+            format!(
+                "specification s {{ property p : {{ {} }} models G(true) }}",
+                many(100_000, "var x# : int transition x#' = 0 ")
+            ),
+        ),
+        ("a.csp", many(100_000, "P#(x) = STOP\n") + "assert true"),
+    ] {
+        let run = Scratch::with(&[(name, &text)]).quod(&[
+            "check",
+            name,
+            "--parse-only",
+            "--timeout",
+            "120",
+        ]);
+        assert!(run.status == 0 && !run.out.is_empty(), "{name}: {}: {:.500}", run.status, run.err);
+    }
+}
+
 #[test]
 fn constants_are_computed_once() {
     let constants = many(100, "c# : LINT := c+# - c+#;") + "c100 : LINT := 1;";

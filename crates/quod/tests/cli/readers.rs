@@ -16,6 +16,7 @@ fn files_as_people_save_them_have_the_same_results() {
         ("airlock.sysml", "// ?"),
         ("philosophers.csp", "-- ?"),
         ("press.st", "(* ? *)"),
+        ("fortran/histogram.f90", "! ?"),
     ] {
         variants::check(name, None, comment, 2);
     }
@@ -87,6 +88,7 @@ fn deep_nesting_is_refused() {
         ),
         ("a.xsts", format!("trans {{ {} }} init {{}} env {{}}", nested("choice {", "", "}"))),
         ("a.smt2", format!("(declare-fun p ({}) Bool)", nested("(Array Int ", "Int", ")"))),
+        ("a.f90", format!("i = {}\nend", nested("(", "1", ")"))),
         ("a.i", format!("int main() {{ return {}; }}", nested("(", "1", ")"))),
     ] {
         assert_says(name, &text, 2, "more than");

@@ -166,7 +166,5 @@ fn a_huge_file_is_refused_unread() {
 /// What the fuzzer has found, made small.
 #[test]
 fn odd_inputs_are_refused_with_a_cause() {
-    for (name, text, cause) in [("a.ll", " é", "no harness")] {
-        assert_says(name, text, 2, cause);
-    }
+    assert_says("a.ll", " é", 2, "no harness");
 }

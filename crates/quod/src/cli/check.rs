@@ -140,12 +140,17 @@ pub fn run(mut arguments: Arguments) -> Result<Status, Diagnostic> {
     watchdog::start(&options.budget, options.memory, board.clone());
     let mut tasks = Vec::new();
     for files in &models {
-        let (path, task) = (files[0], arguments.input.load_together(files)?);
+        let (path, task) = match (arguments.input.load_together(files), options.budget.poll()) {
+            // A compiler that was stopped says nothing about the input.
+            (Err(_), Err(stopped)) => board.finish(&stopped),
+            (task, _) => (files[0], task?),
+        };
         if arguments.smt_lib && task.smt_lib_answers().is_none() {
             return Err(Diagnostic::about(path.display(), "--smt-lib takes only Horn clauses"));
         }
         tasks.push((board.enter(&path.display().to_string(), &task), task));
     }
+    watchdog::reading_is_over();
     // The models may have named more files.
     output::check(&outputs, &arguments.files)?;
     if arguments.parse_only {

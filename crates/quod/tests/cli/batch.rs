@@ -97,7 +97,7 @@ fn patterns_and_configurations_multiply_and_each_has_its_limits() {
 fn a_table_gives_properties_flags_limits_and_expectations() {
     let table = "\u{feff}File\tproperty\texpected\targs\ttimeout\tnote\r\n\
                  =a, b.aag\t-\tholds\t-\t\tby eye\r\n\
-                 m.btor2\tb0\tunknown\t--engine bmc\t0.2\r\n\
+                 \"m.btor2\"\tb0\tunknown\t\"--engine \"\"bmc\"\"\"\t0.2\r\n\
                  m.btor2\tb1\tviolated\r\n";
     let scratch = Scratch::with(&[
         ("suite/tasks.tsv", table),
@@ -224,4 +224,12 @@ fn mistakes_are_refused_before_anything_runs() {
         assert!(run.status == 2 && run.err.starts_with(message), "{run:?}");
     }
     assert_eq!(scratch.list("").len(), 4);
+}
+
+#[test]
+fn a_terminal_gets_a_progress_bar() {
+    let scratch = Scratch::with(&[("m.aag", STEADY)]);
+    let command = format!("stty cols 100; TERM=xterm '{QUOD}' batch m.aag");
+    let run = scratch.run("script", &["-qec", &command, "/dev/null"]);
+    assert!(run.status == 0 && run.out.contains("█ 1/1 in"), "{run:?}");
 }

@@ -106,3 +106,22 @@ fn ctrl_c_or_killed_workers_give_whole_reports_and_a_kill_gives_none() {
         wait_until(|| scratch.processes("check").is_empty().then_some(()));
     }
 }
+
+#[test]
+fn a_check_that_is_stopped_while_it_compiles_leaves_no_compiler_and_no_temporary_file() {
+    let compiler = "#!/bin/sh\nsleep 999.5 &\nwait\n";
+    let scratch =
+        Scratch::with(&[("p.c", "int main(void) {}"), ("bin/cc", compiler), ("tmp/kept", "")]);
+    std::fs::set_permissions(scratch.path("bin/cc"), PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", scratch.path("bin").display(), std::env::var("PATH").unwrap());
+    for command in ["check", "batch"] {
+        let mut command = scratch.command(QUOD, &[command, "p.c"]);
+        let mut child =
+            command.env("PATH", &path).env("TMPDIR", scratch.path("tmp")).spawn().unwrap();
+        wait_until(|| scratch.processes("999.5").pop());
+        signal(child.id(), libc::SIGTERM);
+        assert_eq!(child.wait().unwrap().code(), Some(3));
+        wait_until(|| scratch.processes("999.5").is_empty().then_some(()));
+        assert_eq!(scratch.list("tmp"), ["kept"]);
+    }
+}

@@ -1,6 +1,6 @@
 //! `quod batch` against a real Slurm with two nodes, which the test starts on loopback.
 
-use crate::common::batch::{EVEN, GATE, TASKS, TWO_STAGES, open};
+use crate::common::batch::{EVEN, GATE, STEADY, TASKS, TWO_STAGES, open};
 use crate::common::processes::{signal, wait_until};
 use crate::common::{QUOD, Run, Scratch};
 use std::collections::BTreeSet;
@@ -190,4 +190,22 @@ fn jobs_can_be_cancelled_from_either_side_and_a_portfolio_is_spread_over_nodes()
 fn each_command_of_the_manual_prints_what_its_page_shows() {
     let cluster = Cluster::start();
     crate::common::manual::check(true, &[("SLURM_CONF", &cluster.home.path("slurm.conf"))]);
+}
+
+#[test]
+fn a_limit_on_submitted_jobs_only_slows_a_batch_down() {
+    // Such limits need Slurm's database, so this sbatch stands in for them.
+    let sbatch = r#"#!/bin/sh
+case "$* $(squeue -h)" in
+  *--array=0-[01]\ *--no-requeue\ ) PATH=${PATH#*:} exec sbatch "$@" ;;
+esac
+echo "sbatch: error: QOSMaxSubmitJobPerUserLimit" >&2; exit 1
+"#;
+    let (cluster, scratch) = (Cluster::start(), Scratch::with(&[("bin/sbatch", sbatch)]));
+    scratch.run("chmod", &["+x", "bin/sbatch"]);
+    (0..5).for_each(|number| scratch.write(&format!("m{number}.aag"), STEADY));
+    let mut command = cluster.command(&scratch, QUOD, &["batch", "*.aag", "--cluster=slurm"]);
+    let path = format!("{}:{}", scratch.path("bin").display(), std::env::var("PATH").unwrap());
+    let run = finish(command.env("PATH", path).spawn().unwrap());
+    assert_eq!((run.status, scratch.lines("quod-results").len()), (0, 5), "{run:?}");
 }

@@ -57,7 +57,7 @@ pub fn tethered(command: &mut Command) -> &mut Command {
     unsafe { command.process_group(0).pre_exec(tether) }
 }
 
-/// A running check. Dropping it kills it, with all that it has started.
+/// A running check. Dropping it ends it, with all that it has started.
 struct Check {
     process: libc::pid_t,
     has_ended: bool,
@@ -82,6 +82,16 @@ impl Check {
 
 impl Drop for Check {
     fn drop(&mut self) {
+        if self.has_ended {
+            return;
+        }
+        // SAFETY: takes no pointers, and the process has not been reaped.
+        unsafe { libc::kill(self.process, libc::SIGTERM) };
+        // A moment lets it remove its temporary files.
+        let asked = Instant::now();
+        while self.end(libc::WNOHANG).is_none() && asked.elapsed() < LOOK {
+            std::thread::sleep(Duration::from_millis(5));
+        }
         if !self.has_ended {
             self.kill();
             self.end(0);

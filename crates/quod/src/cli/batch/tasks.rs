@@ -104,22 +104,34 @@ fn list(path: &Path) -> Result<Vec<Task>, Diagnostic> {
     Ok(tasks)
 }
 
+/// The cells of a row. A spreadsheet may put one in quotes, and then doubles those inside.
+fn cells(line: &str) -> Vec<String> {
+    let unquoted = |cell: &str| {
+        let inner = cell.strip_prefix('"')?.strip_suffix('"')?;
+        (!inner.replace("\"\"", "").contains('"')).then(|| inner.replace("\"\"", "\""))
+    };
+    line.split('\t').map(str::trim).map(|cell| unquoted(cell).unwrap_or(cell.into())).collect()
+}
+
 fn table(path: &Path) -> Result<Vec<Task>, Diagnostic> {
     let (lines, folder) = (lines(path)?, path.parent().unwrap_or(Path::new("")));
     let Some(((heading, place), rows)) = lines.split_first() else { return Ok(Vec::new()) };
-    let columns: Vec<String> = heading.split('\t').map(|name| name.trim().to_lowercase()).collect();
+    let columns: Vec<String> = cells(&heading.to_lowercase());
     if !columns.iter().any(|name| name == "file") {
         let why = "the first line must name the columns, with tabs between them; `file` is missing";
         return Err(Diagnostic::about(place, why));
     }
     let task = |(line, place): &(String, String)| {
-        let cells: Vec<&str> = line.split('\t').map(str::trim).collect();
+        let cells = cells(line);
+        if line.contains('\0') {
+            return Err(Diagnostic::about(place, "the row holds a NUL character"));
+        }
         if cells.iter().skip(columns.len()).any(|cell| !cell.is_empty()) {
             return Err(Diagnostic::about(place, "the row has more cells than there are columns"));
         }
         let cell = |name: &str| {
             let cell = cells.get(columns.iter().position(|own| own == name)?)?;
-            Some(*cell).filter(|cell| !NONE.contains(cell))
+            Some(cell.as_str()).filter(|cell| !NONE.contains(cell))
         };
         let file = cell("file").ok_or_else(|| Diagnostic::about(place, "the row names no file"))?;
         let mut flags = words(cell("args").unwrap_or_default(), place)?;

@@ -50,7 +50,8 @@ impl Finding {
     /// The place that is most to blame. Code scanning needs one, so line 1 stands for the file.
     fn blamed(&self) -> Value {
         let faults = self.story.rows.iter().filter(|row| row.role == Role::Fault);
-        let mut places = faults.flat_map(|row| &row.places);
+        let last = self.story.rows.iter().rev().find_map(|row| row.places.last());
+        let mut places = faults.flat_map(|row| &row.places).chain(last);
         match places.find(|place| self.answer.line.is_none_or(|line| line == place.line)) {
             Some(&place) => self.locate(place),
             None => location(&self.file, self.answer.line.unwrap_or(1)),

@@ -67,6 +67,22 @@ fn every_language_is_stepped_through_in_its_own_pictures() {
 }
 
 #[test]
+fn threads_and_ranks_get_sequence_charts() {
+    let threads = "#include <assert.h>\n#include <pthread.h>\nint seen;\n\
+                   void *work(void *none) { seen = 5; return 0; }\n\
+                   int main(void) {\n  pthread_t other;\n  pthread_create(&other, 0, work, 0);\n  \
+                   assert(seen == 0);\n}\n";
+    let ranks = "#include <mpi.h>\nint main(void) {\n  int rank, value = 1;\n  MPI_Init(0, 0);\n  \
+                 MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n  \
+                 if (rank == 0) MPI_Send(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);\n  \
+                 MPI_Recv(&value, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);\n  \
+                 MPI_Finalize();\n}\n";
+    let scratch = Scratch::with(&[("threads.c", threads), ("ranks.c", ranks)]);
+    browse(&scratch, &["threads.c", "--property=assertions"], "threads");
+    browse(&scratch, &["ranks.c", "--ranks=2", "--property=mpi"], "ranks");
+}
+
+#[test]
 fn invariants_stand_at_their_lines_and_text_stays_text() {
     let markup = "</script><img src=x onerror=document.title='run'><!--";
     let program =

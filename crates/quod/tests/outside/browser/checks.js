@@ -74,6 +74,14 @@ function languages() {
   }
 }
 
+function threads() {
+  same([texts("#sequence svg > text"), currentLine(), texts("#sequence .message text")], [["main", "thread 1"], 8, ["start"]]);
+}
+
+function ranks() {
+  same([texts("#sequence svg > text"), find("#sequence .message").length, currentLine()], [["rank 0", "rank 1"], 1, 7]);
+}
+
 function proofs() {
   const markup = "</" + "script><img src=x onerror=document.title='run'><!-" + "-";
   select("<i>.c", "holds");

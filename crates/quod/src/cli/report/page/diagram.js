@@ -75,7 +75,7 @@ function diagramPane(run, go) {
   function follow(node) {
     const { width, height } = picture.getBoundingClientRect();
     const isOut = (axis, extent) => Math.abs(node[axis] - camera[axis]) * camera.scale > 0.4 * extent;
-    if (node && camera?.isFitted === false && (isOut("x", width) || isOut("y", height))) look({ x: node.x, y: node.y });
+    if (camera?.isFitted === false && (isOut("x", width) || isOut("y", height))) look({ x: node.x, y: node.y });
   }
   new ResizeObserver(refresh).observe(picture);
 
@@ -101,7 +101,7 @@ function diagramPane(run, go) {
         if (node.shape === "place") node.tokens.replaceChildren(...tokens(value));
       }
       refresh();
-      follow([...fired].find((node) => node.shape === "transition") ?? [...fired].at(-1) ?? nodes.findLast((node) => node.element.matches(".active")));
+      follow([...fired].find((node) => node.shape === "transition") ?? [...fired].at(-1) ?? nodes.findLast((node) => node.element.matches(".active")) ?? nodes[0]);
     },
   };
 }

@@ -45,6 +45,8 @@ class Run {
 
   words(row) {
     if (row.role === "gap") return `… ${row.steps.toLocaleString("en")} ${this.unit}s are left out …`;
+    const actor = this.actors[row.actor];
+    if (row.role === "fault" && actor && !row.remark.startsWith(actor)) return `${actor}: ${row.remark}`;
     if (row.role !== "step" || !this.isSynchronous) return row.remark;
     return [row.remark, this.changes(row) || "no change"].filter(Boolean).join(": ");
   }

@@ -42,7 +42,7 @@ function sourcePane(run, go) {
     for (const place of row.places ?? []) {
       if (!visits.has(key(place))) visits.set(key(place), []);
       visits.get(key(place)).push(position);
-      if (row.role === "fault") notes.push({ place, text: row.remark, kind: "cause" });
+      if (row.role === "fault") notes.push({ place, text: run.words(row), kind: "cause" });
     }
   });
 

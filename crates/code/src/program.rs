@@ -77,6 +77,8 @@ pub enum Origin {
     Input(Text),
     /// Nothing has set it.
     Indeterminate,
+    /// It stands for a result that quod cannot compute, so a run that needs it refutes nothing.
+    Inexact,
 }
 
 /// How a run ends.

@@ -10,6 +10,8 @@ mod script;
 mod syntax;
 mod tree;
 
+pub use lower::without_inexact;
+
 use quod_base::{Diagnostic, Source};
 use quod_code::Code;
 use quod_lower::Callable;
@@ -43,7 +45,7 @@ pub fn parse(sources: &[Source], settings: &Settings) -> Result<(), Diagnostic> 
     })
 }
 
-/// Reads and links `sources`.
+/// Reads and links `sources`. See [`without_inexact`] for the code whose runs are real.
 pub fn read(sources: &[Source], settings: &Settings) -> Result<Code, Diagnostic> {
     checked(sources, settings, lower::lower)
 }

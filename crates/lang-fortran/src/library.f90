@@ -112,6 +112,7 @@ end module
 
 module iso_fortran_env
   integer, parameter :: int8 = 1, int16 = 2, int32 = 4, int64 = 8
+  integer, parameter :: logical8 = 1, logical16 = 2, logical32 = 4, logical64 = 8
   integer, parameter :: real32 = 4, real64 = 8, real128 = 16
   integer, parameter :: error_unit = 0, input_unit = 5, output_unit = 6
   integer, parameter :: iostat_end = -1, iostat_eor = -2

@@ -6,22 +6,28 @@ use crate::mpi::Mpi;
 use crate::program::{Claim, Evidence, Program, tell};
 use crate::session::Session;
 use crate::subject::Subject;
-use crate::{Answer, Reading, Target, Validation};
+use crate::{Answer, Reading, Target, Validation, Witness};
 use quod_base::{Diagnostic, Source};
 use quod_code::Code;
 use quod_lang_fortran::Settings;
-use quod_model::Context;
+use quod_model::{Context, Outcome};
 use quod_story::Story;
 use quod_term::Terms;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The properties of C that have a meaning in Fortran, beside the default ones.
 const OTHERS: [&str; 6] =
     ["assert", "valid-deref", "valid-free", "valid-memtrack", "valid-memcleanup", "termination"];
 
+/// How long a proof in which `SIN` and its kin give any value is looked for, if there is no time limit.
+const LOOSE_TIME: Duration = Duration::from_secs(30);
+
 pub(crate) struct Fortran {
     program: Program,
+    /// The code in which `SIN` and its kin give any value, if they matter. It serves only for proofs.
+    loose: Option<Arc<Code>>,
     has_openmp: bool,
 }
 
@@ -42,6 +48,10 @@ impl Fortran {
         let is_directive = |text: &[u8]| text.eq_ignore_ascii_case(b"$omp");
         let has_openmp = sources.iter().any(|source| source.bytes().windows(4).any(is_directive));
         let code = Arc::new(code);
+        let (code, loose) = match quod_lang_fortran::without_inexact(&code) {
+            Some(exact) => (Arc::new(exact), Some(code)),
+            None => (code, None),
+        };
         let names = [&DEFAULTS[..], &OTHERS].concat();
         let claim = |name: &str| {
             let known = KNOWN.iter().find(|known| known.0 == name && names.contains(&name));
@@ -54,7 +64,7 @@ impl Fortran {
             [] => DEFAULTS.into_iter().map(claim).collect(),
             wanted => wanted.iter().map(String::as_str).map(claim).collect(),
         };
-        Ok(Parsed::subject(Self { program: Program { claims: claims? }, has_openmp }))
+        Ok(Parsed::subject(Self { program: Program { claims: claims? }, loose, has_openmp }))
     }
 }
 
@@ -64,6 +74,22 @@ impl Subject for Fortran {
     }
 
     fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
+        for (member, claim) in self.program.claims.iter().enumerate() {
+            let Some(code) = self.loose.clone() else { break };
+            let whole = &session.options.budget;
+            let share = whole.remaining().map(|left| left / (1 + self.program.claims.len() as u32));
+            session.task.context.budget = whole.within(share.unwrap_or(LOOSE_TIME));
+            let alone = Program { claims: vec![Claim { code: code.clone(), ..claim.clone() }] };
+            if let Ok(solved) = session.solve(&alone.question(&[0], true))?
+                && let Outcome::Holds(proof) = &solved.outcome
+            {
+                session.settle(
+                    member,
+                    &solved,
+                    Some(Witness::native(Evidence::Proof(code, proof.clone()))),
+                );
+            }
+        }
         self.program.check(session)
     }
 

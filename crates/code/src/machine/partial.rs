@@ -352,7 +352,9 @@ impl<'a> Machine<'a> {
             (&Instruction::Branch { then, otherwise, .. }, Some(open)) => {
                 return Ok(Some((open, [otherwise, then])));
             }
-            (&Instruction::Havoc { origin, .. }, _) if detail.input.is_none() => {
+            (&Instruction::Havoc { origin, .. }, _)
+                if detail.input.is_none() || origin == Origin::Inexact =>
+            {
                 if origin == Origin::Indeterminate { Open::UNSET } else { Open::INPUT }.value()
             }
             (Instruction::External { .. }, _) => return Err(Rest::Calls),

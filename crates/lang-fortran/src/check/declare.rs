@@ -243,8 +243,16 @@ impl<'a> Checker<'a> {
             return self.refuse(span, format!("an array has at most {MOST_DIMENSIONS} dimensions"));
         }
         let is_open = |own: &Phrase| matches!(&own.term, Term::Range(parts) if parts[1].is_none());
+        // The length of an allocatable or a pointer is computed at each use.
+        let length = self.length_of_type(&named, span)?;
+        let may_change = |own: &Expression| matches!(own.form, Form::Variable(id) if !self.program.variable(id).usage.only_in);
+        let is_unsteady = matches!(named.length, Some(Phrase { term: Term::Star, .. }))
+            || length.as_ref().is_some_and(|own| own.any(&may_change));
+        if is_unsteady && (declared.is(Attribute::Allocatable) || declared.is(Attribute::Pointer)) {
+            return unmodelled(format!("`{name}`, whose length is neither fixed nor deferred"));
+        }
         Ok(Entity {
-            length: self.length_of_type(&named, span)?,
+            length,
             bounds: declared.shape.iter().map(|own| self.bound(own)).collect::<Checked<_>>()?,
             holding: match () {
                 _ if declared.is(Attribute::Allocatable) => Holding::Allocatable,

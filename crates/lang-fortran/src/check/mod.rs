@@ -69,6 +69,8 @@ struct Checker<'a> {
     /// The scopes of the procedures whose bodies are still to be checked.
     owed: Vec<usize>,
     edges: Vec<Edge>,
+    /// What the program has done to files, by name; see [`Self::file_history`].
+    flags: Map<Vec<u8>, VariableId>,
     flow: statement::Flow<'a>,
     depth: usize,
 }
@@ -93,6 +95,7 @@ pub(crate) fn check(
         commons: Map::default(),
         owed: Vec::new(),
         edges: Vec::new(),
+        flags: Map::default(),
         flow: statement::Flow::default(),
         depth: 0,
     };

@@ -6,7 +6,7 @@ use super::declare::scalar;
 use super::names::Symbol;
 use super::{Checked, Checker, unmodelled};
 use crate::script::Span;
-use crate::syntax::{Base, Binding, Definition};
+use crate::syntax::{Attribute, Base, Binding, Definition};
 use crate::tree::{Component, Expression, Form, Holding, ProcedureId, Record, Type};
 
 impl<'a> Checker<'a> {
@@ -43,6 +43,9 @@ impl<'a> Checker<'a> {
         for (name, declared) in &definition.components {
             let entity = match declared.of_type.as_ref().map(|own| &own.base) {
                 Some(Base::Procedure(_)) => scalar(name, Type::Procedure, declared.span),
+                _ if declared.is(Attribute::External) => {
+                    scalar(name, Type::Procedure, declared.span)
+                }
                 _ => self.entity(name, declared)?,
             };
             let initial = declared.initial.as_ref().map(|own| self.expression(own)).transpose()?;

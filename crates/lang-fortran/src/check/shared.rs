@@ -3,7 +3,7 @@
 use super::names::Symbol;
 use super::{Checked, Checker, unmodelled};
 use crate::syntax::{Data, Phrase, Term};
-use crate::tree::{Action, Block, Expression, Form, Storage, Subscript, Type, VariableId};
+use crate::tree::{Action, Block, Expression, Form, Holding, Storage, Subscript, Type, VariableId};
 
 /// How many rounds the loops of one `DATA` statement may take.
 const MOST_ROUNDS: usize = 1 << 20;
@@ -174,7 +174,9 @@ impl Checker<'_> {
                 Storage::Dummy => return self.refuse(target.span, "a dummy argument has no DATA"),
                 _ => own.storage = Storage::Static,
             }
+            let is_pointer = self.program.holding(&target) == Some(Holding::Pointer);
             let size = match target.rank {
+                _ if is_pointer => 1,
                 0 => 1,
                 _ => self.known_integer(super::intrinsic::size(target.clone()))? as u64,
             };
@@ -182,9 +184,9 @@ impl Checker<'_> {
             while let Some((left, value)) = values.last_mut().filter(|_| done < size) {
                 let (count, span) = ((size - done).min(*left), value.span);
                 let value = self.convert(value.clone(), target.of_type)?;
-                let action = match (target.rank, &value.form) {
-                    (_, Form::Null) => Action::Point(target.clone(), value, Vec::new()),
-                    (0, _) => Action::Assign(target.clone(), value),
+                let action = match target.rank {
+                    _ if is_pointer => Action::Point(target.clone(), value, Vec::new()),
+                    0 => Action::Assign(target.clone(), value),
                     _ => Action::Repeat(target.clone(), done, count, value),
                 };
                 self.initially(action, span);

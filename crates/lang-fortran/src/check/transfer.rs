@@ -2,11 +2,13 @@
 
 use super::call::{Actual, arrange};
 use super::declare::scalar;
+use super::expression::failure;
 use super::statement::{assertion_fails, statements, when};
 use super::{Checked, Checker, unmodelled};
 use crate::script::Span;
 use crate::syntax::{Argument, Phrase, Term};
-use crate::tree::{Action, Expression, Holding, Range, Storage, Supply, Type};
+use crate::tree::{Action, Expression, Form, Holding, Range, Storage, Supply, Type};
+use quod_code::Fault;
 
 /// Subroutines that give values: the names of their arguments, how many of those they only read, and
 /// what they give.
@@ -84,7 +86,8 @@ impl Checker<'_> {
         items: &[Phrase],
         span: Span,
     ) -> Checked<Vec<Action>> {
-        let (mut actions, mut endings) = (Vec::new(), Vec::new());
+        let (mut actions, mut endings) =
+            (self.file_history(keyword, specifiers, span)?, Vec::new());
         for (position, Argument { keyword: own, value }) in specifiers.iter().enumerate() {
             let name = own.as_deref().unwrap_or(if position == 0 { "unit" } else { "fmt" });
             match (name, &value.term) {
@@ -97,6 +100,10 @@ impl Checker<'_> {
                 }
                 _ => {
                     let value = self.expression(value)?;
+                    if keyword == "inquire" && !matches!(name, "unit" | "file" | "exist" | "iomsg")
+                    {
+                        return unmodelled(format!("INQUIRE with {}=", name.to_uppercase()));
+                    }
                     let is_set = matches!(name, "iomsg" | "size" | "newunit" | "id")
                         || keyword == "inquire" && !matches!(name, "unit" | "file");
                     actions.extend(match name {
@@ -138,6 +145,60 @@ impl Checker<'_> {
             });
         }
         Ok(actions)
+    }
+
+    /// A truth that starts as false.
+    fn flag(&mut self, name: &[u8], span: Span) -> Expression {
+        let known = self.flags.get(name).copied();
+        let variable = known.unwrap_or_else(|| {
+            self.add_variable(scalar("", Type::LOGICAL, span), Storage::Static, &Default::default())
+        });
+        self.flags.insert(name.into(), variable);
+        self.whole_variable(variable, Span { end: span.start, ..span })
+    }
+
+    /// A file holds anything only until the program may come back to what it has written: by going
+    /// back in a file, or by opening one again.
+    fn file_history(
+        &mut self,
+        keyword: &str,
+        specifiers: &[Argument],
+        span: Span,
+    ) -> Checked<Vec<Action>> {
+        let given = |name: &str| specifiers.iter().find(|own| own.keyword.as_deref() == Some(name));
+        let unit = given("unit").or(specifiers.first().filter(|own| own.keyword.is_none()));
+        let unit = unit.filter(|own| !matches!(own.value.term, Term::Star));
+        let unit = unit.map(|own| self.expression(&own.value)).transpose()?;
+        unit.iter().for_each(|unit| self.forget(unit));
+        let is_file = |own: Expression| {
+            own.of_type != Type::Character && !matches!(self.folded(own).integer(), Some(0 | 5 | 6))
+        };
+        if !unit.is_some_and(is_file) && !matches!(keyword, "open" | "inquire") {
+            return Ok(Vec::new());
+        }
+        let (has_written, has_returned) =
+            (self.flag(b"written", span), self.flag(b"returned", span));
+        let raise = |flag: &Expression| {
+            Action::Assign(flag.clone(), Expression::scalar(Form::Constant(1), Type::LOGICAL, span))
+        };
+        let (comes_back, why) = (
+            when(has_written.clone(), raise(&has_returned)),
+            "input from a file that it may have written",
+        );
+        let fails = Action::Evaluate(failure(Fault::Unmodelled, why.into(), Type::None, span));
+        Ok(match keyword {
+            "write" | "endfile" => vec![raise(&has_written)],
+            "rewind" | "backspace" => vec![comes_back],
+            "inquire" => vec![when(has_written, fails)],
+            "read" if given("rec").or(given("pos")).is_some() => vec![when(has_written, fails)],
+            "read" => vec![when(has_returned, fails)],
+            "open" => {
+                let name = given("file").map_or(&[][..], |own| self.script.slice(own.value.span));
+                let is_known = self.flag(&[b"opened ", name].concat(), span);
+                vec![when(is_known.clone(), comes_back), raise(&is_known)]
+            }
+            _ => Vec::new(),
+        })
     }
 
     fn internal_file(&mut self, file: Expression, writes: bool) -> Checked<Vec<Action>> {

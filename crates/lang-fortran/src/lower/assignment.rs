@@ -221,7 +221,9 @@ impl<'a> Lowering<'a> {
 
     /// Where `value` lies. Unless it `must_exist`, that is null for what is absent or has no elements.
     pub(super) fn reference(&mut self, value: &'a Expression, must_exist: bool) -> View<'a> {
-        if must_exist || self.program.entity(value).is_none() {
+        if let Form::Null = value.form {
+            return View::scalar(self.out.constant(Kind::Pointer, 0), self.offset(0), value.span);
+        } else if must_exist || self.program.entity(value).is_none() {
             return self.view(value);
         }
         let place = self.locate(value);

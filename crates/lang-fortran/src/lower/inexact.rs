@@ -1,9 +1,8 @@
 //! The functions whose last bits depend on the library, such as `SIN`. A compiler rounds their
-//! constant uses correctly. Any other use is harmless only if its value cannot matter.
+//! constant uses correctly. Any other use gives an arbitrary value, which may serve a proof.
 
 use super::Lowering;
-use quod_base::Set;
-use quod_code::{Code, Fault, Faults, Instruction, Kind, Operand, Origin, Question, Site, Text};
+use quod_code::{Code, Fault, Faults, Instruction, Kind, Operand, Origin, Question, Site};
 use quod_term::{FloatSort, FloatValue, RBig, Rounding};
 use std::sync::Arc;
 
@@ -56,9 +55,7 @@ impl Lowering<'_> {
             .out
             .text(&format!("`{}`, whose last bits depend on the library", name.to_uppercase()));
         let target = self.out.temporary(kind);
-        self.open.insert(remark);
-        self.out
-            .emit_with(Instruction::Havoc { target, origin: Origin::Indeterminate }, Some(remark));
+        self.out.emit_with(Instruction::Havoc { target, origin: Origin::Inexact }, Some(remark));
         target
     }
 
@@ -85,28 +82,28 @@ impl Lowering<'_> {
     }
 }
 
-/// Makes a fault of each open value that `matters`.
-pub(super) fn refuse(code: &mut Code, open: &Set<Text>, matters: impl Fn(Site) -> bool) {
+fn is_inexact(instruction: &Instruction) -> bool {
+    matches!(instruction, Instruction::Havoc { origin: Origin::Inexact, .. })
+}
+
+/// `code` with a fault in place of each [`Origin::Inexact`] value that can matter, if there is one.
+/// Only the runs of that code can refute a claim.
+pub fn without_inexact(code: &Arc<Code>) -> Option<Code> {
+    code.instructions().find(|own| is_inexact(own.1))?;
+    let flow = Question::new(code.clone(), Faults::of([Fault::Overflow]), false).flow;
+    code.instructions().find(|own| is_inexact(own.1) && flow.needed(own.0))?;
+    let mut code = Code::clone(code);
+    refuse(&mut code, |site| flow.needed(site));
+    Some(code)
+}
+
+/// Makes a fault of each inexact value that `matters`.
+pub(super) fn refuse(code: &mut Code, matters: impl Fn(Site) -> bool) {
     for (own, procedure) in code.procedures.iter_mut().zip(0..) {
-        for (position, (instruction, remark)) in
-            (0..).zip(own.instructions.iter_mut().zip(&own.remarks))
-        {
-            if remark.is_some_and(|remark| open.contains(&remark))
-                && matters(Site { procedure, position })
-            {
+        for (instruction, position) in own.instructions.iter_mut().zip(0..) {
+            if is_inexact(instruction) && matters(Site { procedure, position }) {
                 *instruction = Instruction::Fail(Fault::Unmodelled);
             }
         }
     }
-}
-
-/// `code` with a fault for each open value that can matter to any question.
-pub(super) fn close(code: Code, open: &Set<Text>) -> Code {
-    if open.is_empty() {
-        return code;
-    }
-    let question = Question::new(Arc::new(code), Faults::of([Fault::Overflow]), false);
-    let mut code = Arc::unwrap_or_clone(question.code);
-    refuse(&mut code, open, |site| question.flow.needed(site));
-    code
 }

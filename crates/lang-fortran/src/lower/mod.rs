@@ -15,6 +15,7 @@ mod value;
 mod view;
 
 pub(crate) use callable::callable;
+pub use inexact::without_inexact;
 
 use crate::script::{Script, Span};
 use crate::tree::{Expression, Form, LabelId, ProcedureId, Program, Type, VariableId};
@@ -54,8 +55,6 @@ struct Lowering<'a> {
     /// In this order, a host comes before its internal procedures.
     owed: BTreeSet<usize>,
     upkeep: OrderedMap<(Upkeep, usize), u32>,
-    /// The remarks on the values that [`inexact`] leaves open.
-    open: Set<Text>,
     /// Whether this only looks for the value of a constant.
     is_folding: bool,
     has_failed: bool,
@@ -82,8 +81,7 @@ pub(crate) fn lower(
     lowering.enter(entry)?;
     lowering.out.emit(Instruction::Stop(Ending::Exit));
     lowering.out.finish(start, 0);
-    let (code, open) = lowering.finish();
-    Ok(inexact::close(code, &open))
+    Ok(lowering.finish())
 }
 
 impl<'a> Lowering<'a> {
@@ -99,14 +97,13 @@ impl<'a> Lowering<'a> {
             procedures: Map::default(),
             owed: BTreeSet::new(),
             upkeep: OrderedMap::default(),
-            open: Set::default(),
             is_folding: false,
             has_failed: false,
         }
     }
 
     /// Builds all that has been called.
-    fn finish(mut self) -> (Code, Set<Text>) {
+    fn finish(mut self) -> Code {
         let mut built = 0;
         loop {
             self.frame = Frame::default();
@@ -117,7 +114,7 @@ impl<'a> Lowering<'a> {
                 built += 1;
             } else {
                 self.out.code.files = self.script.files.clone();
-                return (self.out.into_code(), self.open);
+                return self.out.into_code();
             }
         }
     }

@@ -51,6 +51,10 @@ impl Parser<'_> {
     pub(super) fn type_name(&mut self, is_implicit: bool) -> Parsed<Option<TypeName>> {
         let start = self.at;
         if self.eat("type(") || self.eat("class(") {
+            if self.sees_intrinsic_type() {
+                let own = self.type_name(false)?;
+                return self.expect(")").map(|()| own);
+            }
             let base = match self.eat("*") {
                 true => Base::Unmodelled("an object of any type"),
                 false => Base::Record(self.name()?),
@@ -81,6 +85,11 @@ impl Parser<'_> {
             }
         }
         self.starred_size(&mut own).map(|()| Some(own))
+    }
+
+    fn sees_intrinsic_type(&mut self) -> bool {
+        self.ahead(Self::word)
+            .is_some_and(|word| word == "double" || TYPES[..7].iter().any(|own| own.0 == word))
     }
 
     /// Takes `*SIZE`.
@@ -214,19 +223,20 @@ impl Parser<'_> {
 
     /// Takes a statement that starts with a type, and gives the names that it declares.
     fn declarations(&mut self) -> Parsed<Option<Vec<(String, Declared)>>> {
-        let of_type = if self.eat_before_list("procedure") {
-            let mut interface = self.enclosed(|this| match this.ahead(Self::word) {
-                Some(word) if TYPES.iter().all(|own| own.0 != word) => this.name().map(Some),
-                _ => this.type_name(false).map(|_| None),
+        let mut shared = Declared::default();
+        shared.of_type = if self.eat_before_list("procedure") {
+            shared.attributes.push(Attribute::External);
+            let mut interface = self.enclosed(|this| match this.sees_intrinsic_type() {
+                true => this.type_name(false),
+                false => this.name().map(|name| Some(plain(Base::Procedure(Some(name))))),
             })?;
-            Some(plain(Base::Procedure(interface.pop().flatten())))
+            interface.pop().flatten().or(Some(plain(Base::Procedure(None))))
         } else {
             self.type_name(false)?
         };
-        if of_type.is_none() {
+        if shared.of_type.is_none() {
             return Ok(None);
         }
-        let mut shared = Declared { of_type, ..Declared::default() };
         let has_colons = self.ahead(|this| {
             while !this.is_done() && !this.sees("::") {
                 this.skip();

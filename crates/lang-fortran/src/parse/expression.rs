@@ -107,7 +107,8 @@ impl<'a> Parser<'a> {
             _ if self.eat("[") => self.constructor("]")?,
             _ if self.eat("(") => self.parentheses()?,
             _ => match self.word() {
-                Some("c_char_") if self.sees("'") || self.sees("\"") => {
+                // A variable of any kind of characters but the usual one has no model.
+                Some(kind) if kind.ends_with('_') && (self.sees("'") || self.sees("\"")) => {
                     Term::Text(self.quotation()?)
                 }
                 Some(word) => Term::Name(word.into()),

@@ -199,7 +199,16 @@ impl Parser<'_> {
         } else if self.eat_before_list("while") {
             Verb::While(Some(self.condition()?), body(self)?)
         } else if self.eat_before_list("concurrent") {
-            Verb::Concurrent(self.ranges()?, body(self)?)
+            let ranges = self.ranges()?;
+            while ["shared(", "reduce(", "default("].iter().any(|own| self.sees(own)) {
+                self.word();
+                self.skip();
+            }
+            if self.eat("local") {
+                self.skip_statement();
+                return body(self).map(|_| Verb::Unmodelled("DO CONCURRENT with LOCAL"));
+            }
+            Verb::Concurrent(ranges, body(self)?)
         } else {
             Verb::Do(self.control()?, body(self)?)
         })

@@ -94,8 +94,12 @@ impl Program {
     }
 
     pub fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
-        let (all, mut doubts): (Vec<usize>, _) =
-            ((0..self.claims.len()).collect(), vec![None; self.claims.len()]);
+        let (all, mut doubts): (Vec<usize>, _) = (
+            (0..self.claims.len())
+                .filter(|&own| session.answers[own].verdict == Verdict::Unknown)
+                .collect(),
+            vec![None; self.claims.len()],
+        );
         let together = |&one: &usize, &other: &usize| {
             let (one, other) = (&self.claims[one], &self.claims[other]);
             Arc::ptr_eq(&one.code, &other.code)

@@ -97,6 +97,7 @@ fn what_has_no_model_is_named_only_if_it_matters() {
         ("use netcdf\ni = nf90_close(1)", "`netcdf`"),
         ("read *, x\nif (sin(x) > 2) error stop", "`SIN`"),
         ("character(4) :: s\nwrite (s, '(i4)') 12; if (s /= '  12') error stop", "WRITE"),
+        ("write (9, *) 1; rewind 9\nread (9, *) i; if (i /= 1) error stop", "may have written"),
         ("x = 1\ncall f(x); end; subroutine f(i); print *, i", "another type"),
         ("read *, x\ni = x; if (i == 1) stop", "integer"),
     ] {
@@ -107,6 +108,16 @@ fn what_has_no_model_is_named_only_if_it_matters() {
     let harmless = "character(9) :: name; read *, x; y = sin(x); print *, y; i = 0
         write (name, '(i4)') i; open (1, file=trim(name) // '.txt'); if (i > 0) call elsewhere";
     assert_eq!(result(harmless, &["--property", "assertions"])["verdict"], "holds");
+    let data = "real :: a(9); read *, x; a = exp(x * [(i, i = 1, 9)]); print *, a";
+    assert_eq!(result(data, &["--property", "valid-memsafety"])["verdict"], "holds");
+    let shared = format!(
+        "use mpi; {data}; call MPI_Init(i); call MPI_Bcast(a, 9, MPI_REAL, 0, MPI_COMM_WORLD, i)"
+    );
+    assert_eq!(result(&format!("{shared}; call MPI_Finalize(i)"), &[])["verdict"], "holds");
+    assert_eq!(
+        result(&format!("{shared}; if (a(1) /= 0) call MPI_Finalize(i)"), &[])["verdict"],
+        "unknown"
+    );
 }
 
 #[test]

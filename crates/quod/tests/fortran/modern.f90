@@ -138,6 +138,9 @@ contains
     call raise(p, 3)
     call lower(t(1::2))
     if (any(t /= [-1, 2, -1, 3, -2, 4]) .or. q(2, 1) /= 3 .or. .not. associated(p, t(2:6:2))) error stop 31
+    nullify (p)
+    q => null()
+    if (associated(p) .or. associated(q)) error stop 33
     call raise(m(1, 2), 2)
     if (m(2, 2) /= 17 .or. any(squares(3) /= [1, 4, 9])) error stop 32
   end subroutine

@@ -47,6 +47,7 @@ impl<'a> Checker<'a> {
         let checked = signature.map(|signature| {
             let own = &mut self.program.procedures[id.0];
             (own.dummies, own.result) = signature;
+            own.result.iter().for_each(|result| self.program.variables[result.0].usage.reads += 1);
             self.owed.extend((!unit.is_interface).then_some(scope));
             id
         });

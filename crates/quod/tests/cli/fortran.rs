@@ -98,6 +98,10 @@ fn what_has_no_model_is_named_only_if_it_matters() {
         ("read *, x\nif (sin(x) > 2) error stop", "`SIN`"),
         ("character(4) :: s\nwrite (s, '(i4)') 12; if (s /= '  12') error stop", "WRITE"),
         ("write (9, *) 1; rewind 9\nread (9, *) i; if (i /= 1) error stop", "may have written"),
+        (
+            "if (f() /= '1') stop 1; contains; character function f()\nwrite (f, '(i1)') 1; end function",
+            "WRITE",
+        ),
         ("x = 1\ncall f(x); end; subroutine f(i); print *, i", "another type"),
         ("read *, x\ni = x; if (i == 1) stop", "integer"),
     ] {

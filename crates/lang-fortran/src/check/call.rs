@@ -109,6 +109,16 @@ impl Checker<'_> {
         })
     }
 
+    /// The candidate that takes the arguments. An elemental one comes last.
+    pub(super) fn choose(
+        &self,
+        candidates: &[ProcedureId],
+        actuals: &[Actual],
+    ) -> Option<ProcedureId> {
+        let fitting = candidates.iter().copied().filter(|&own| self.accepts(own, actuals));
+        fitting.min_by_key(|own| self.program.procedures[own.0].is_elemental)
+    }
+
     /// The call of what the generic `name` means, if any of its procedures takes the arguments.
     fn generic(
         &mut self,
@@ -116,11 +126,10 @@ impl Checker<'_> {
         actuals: &[Actual],
         span: Span,
     ) -> Checked<Option<Expression>> {
-        let candidates = self.candidates(name)?.into_iter();
-        let found = candidates
-            .filter(|&own| self.accepts(own, actuals))
-            .min_by_key(|own| self.program.procedures[own.0].is_elemental);
-        found.map(|found| self.call_through(found, actuals.to_vec(), span)).transpose()
+        let candidates = self.candidates(name)?;
+        self.choose(&candidates, actuals)
+            .map(|found| self.call_through(found, actuals.to_vec(), span))
+            .transpose()
     }
 
     fn arranged(
@@ -220,7 +229,8 @@ impl Checker<'_> {
         arguments: &[Argument],
         span: Span,
     ) -> Checked<Option<Expression>> {
-        let candidates = self.bound_procedures(object.of_type, name)?;
+        let mut candidates = self.bound_procedures(object.of_type, name)?;
+        candidates.sort_by_key(|own| self.program.procedures[own.0.0].is_elemental);
         if candidates.is_empty() {
             return Ok(None);
         }

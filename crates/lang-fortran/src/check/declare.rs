@@ -70,6 +70,14 @@ impl<'a> Checker<'a> {
             (described, Some(declared)) if !declared.is(Attribute::Intrinsic) => {
                 (described, declared)
             }
+            (_, None)
+                if name.starts_with(char::is_alphabetic)
+                    && !(unit.generics.contains_key(name)
+                        || unit.types.contains_key(name)
+                        || unit.namelists.contains(name)) =>
+            {
+                return self.imply(name, unit.span).map(Symbol::Variable);
+            }
             _ => return Ok(Symbol::Unknown),
         };
         let base = declared.of_type.as_ref().map(|own| &own.base);
@@ -135,6 +143,14 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn initially(&mut self, action: Action, span: Span) {
+        // The first target of a pointer exists from the start, even in a main program.
+        if let Action::Point(_, target, _) = &action
+            && let Some(root) =
+                target.root().filter(|&own| self.program.variable(own).storage == Storage::Local)
+        {
+            self.program.variables[root.0].storage = Storage::Static;
+            self.initially(Action::Initialize(root), span);
+        }
         self.program.initializers.push(Statement { action, span });
     }
 

@@ -260,8 +260,8 @@ impl Checker<'_> {
                 .extend(self.bound_procedures(operand.of_type, operator)?.iter().map(|own| own.0));
         }
         let actuals: Vec<Actual> = operands.into_iter().map(Actual::from).collect();
-        match candidates.iter().find(|&&candidate| self.accepts(candidate, &actuals)) {
-            Some(&found) => self.call_through(found, actuals, span).map(Some),
+        match self.choose(&candidates, &actuals) {
+            Some(found) => self.call_through(found, actuals, span).map(Some),
             None if operator == "=" => Ok(None),
             None if !candidates.is_empty() => unmodelled(format!("`{operator}` on these types")),
             None => match self.lookup(operator)? {

@@ -2,7 +2,7 @@
 
 use super::{Checked, Checker, Problem, unmodelled};
 use crate::script::Span;
-use crate::syntax::{Base, TypeName, Unit};
+use crate::syntax::{Base, Role, TypeName, Unit};
 use crate::tree::{Expression, ProcedureId, Type, VariableId};
 use quod_base::Map;
 
@@ -123,6 +123,19 @@ impl<'a> Checker<'a> {
                     }
                 }
             }
+        }
+        // A variable of a module may be declared by no more than `PUBLIC` or `DATA`.
+        if found.is_empty()
+            && unit.role == Role::Module
+            && !unit.forbids_implicit
+            && (unit.access.contains_key(name)
+                || unit
+                    .data
+                    .iter()
+                    .flat_map(|own| &own.targets)
+                    .any(|own| self.script.slice(own.span) == name.as_bytes()))
+        {
+            found.push(Owner::Scope(scope, name.into()));
         }
         // quod's modules have only the names that it has a model of.
         let family = PREFIXES.iter().find(|own| own.0 == unit.name && name.starts_with(own.1));

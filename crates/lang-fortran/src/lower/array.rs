@@ -189,11 +189,19 @@ impl<'a> Lowering<'a> {
         Array { of_type, ..array }
     }
 
-    /// How many elements `items` have.
-    fn count_items(&mut self, items: &'a [Item]) -> Operand {
+    /// How many elements `items` have. Those that are `ready` have been evaluated.
+    fn count_items(&mut self, items: &'a [Item], ready: &[Option<Array<'a>>]) -> Operand {
         let mut total = self.offset(0);
-        for item in items {
+        for (position, item) in items.iter().enumerate() {
             let count = match item {
+                _ if let Some(Some(array)) = ready.get(position) => self.product(&array.extents),
+                // Within a loop, an array is evaluated for its size and again for its elements.
+                Item::Value(value)
+                    if value.rank > 0 && value.any(&|own| self.is_unrepeatable(own)) =>
+                {
+                    self.fail(Fault::Unmodelled, "this kind of array in the loop of a constructor");
+                    total
+                }
                 Item::Value(value) if value.rank == 0 => self.offset(1),
                 Item::Value(value) => {
                     let extents = self.array(value).extents;
@@ -213,7 +221,7 @@ impl<'a> Lowering<'a> {
                     let zero = self.offset(0);
                     let sum = self.variable_with(zero);
                     self.repetition(steps, &mut |this| {
-                        let own = this.count_items(inner);
+                        let own = this.count_items(inner, &[]);
                         let more = this.plus(sum, own);
                         this.out.copy(sum, more);
                     });
@@ -225,16 +233,30 @@ impl<'a> Lowering<'a> {
         total
     }
 
+    /// Whether evaluating `part` twice would show, or would double again at each level.
+    fn is_unrepeatable(&self, part: &Expression) -> bool {
+        let has_array = |item: &Item| !matches!(item, Item::Value(own) if own.rank == 0);
+        match &part.form {
+            Form::Call(Callee::Direct(callee), _) => self.program.procedures[callee.0].has_effects,
+            Form::Call(..) | Form::Input(_) => true,
+            Form::Constructor(items, _) => items
+                .iter()
+                .any(|own| matches!(own, Item::Loop(_, inner) if inner.iter().any(has_array))),
+            _ => false,
+        }
+    }
+
     /// Puts `items` into `view` from position `next`, and gives the position after them.
     fn put_items(
         &mut self,
         items: &'a [Item],
+        ready: &[Option<Array<'a>>],
         view: &View<'a>,
         mut next: Operand,
         of_type: Type,
     ) -> Operand {
         let one = self.offset(1);
-        for item in items {
+        for (position, item) in items.iter().enumerate() {
             if let Item::Value(value @ Expression { rank: 0, .. }) = item {
                 self.briefly(|this| {
                     let (value, place) = (this.value(value), this.element(view, &[next]));
@@ -246,11 +268,12 @@ impl<'a> Lowering<'a> {
             next = self.variable_with(next);
             self.briefly(|this| match item {
                 Item::Value(value) => {
-                    let array = this.array(value);
+                    let array =
+                        ready.get(position).cloned().flatten().unwrap_or_else(|| this.array(value));
                     this.append(&array, view, next, None);
                 }
                 Item::Loop(steps, inner) => this.repetition(steps, &mut |this| {
-                    let after = this.put_items(inner, view, next, of_type);
+                    let after = this.put_items(inner, &[], view, next, of_type);
                     this.out.copy(next, after);
                 }),
             });
@@ -295,11 +318,17 @@ impl<'a> Lowering<'a> {
             let numbers = items.iter().map(number).collect();
             return Array::listed(self, numbers, of_type);
         }
+        let ready = |item: &'a Item| match item {
+            Item::Value(value) if value.rank > 0 => Some(self.array(value)),
+            _ => None,
+        };
+        let ready: Vec<_> = items.iter().map(ready).collect();
         let size =
             length.map(|length| self.number(length)).unwrap_or_else(|| self.size_of(of_type));
-        let (size, count, zero) = (self.clamped(size), self.count_items(items), self.offset(0));
+        let (size, count, zero) =
+            (self.clamped(size), self.count_items(items, &ready), self.offset(0));
         let view = self.temporary(of_type, size, &[count]);
-        self.put_items(items, &view, zero, of_type);
+        self.put_items(items, &ready, &view, zero, of_type);
         self.over(view)
     }
 

@@ -148,6 +148,16 @@ fn files_are_linked_included_and_preprocessed() {
 }
 
 #[test]
+fn an_array_in_a_constructor_is_evaluated_once() {
+    let nested = format!("{}f(){}", "[".repeat(200), "]".repeat(200));
+    let body = format!(
+        "n = 0; if (sum({nested}) /= 2) stop 1; contains
+        function f(); integer :: f(2); n = n + 1; f = n; end function"
+    );
+    assert_eq!(result(&body, &["--property", "assertions"])["verdict"], "holds");
+}
+
+#[test]
 fn bad_programs_are_refused_with_their_place() {
     let deep = format!("i = {}1{}\nend", "(".repeat(100_000), ")".repeat(100_000));
     for (name, text, expected) in [

@@ -53,10 +53,29 @@ contains
   end function
 end module
 
+module implied
+  public :: level, operator(.among.)
+  data rate /2.5/
+  interface operator(.among.)
+    module procedure among_one, among_all
+  end interface
+contains
+  elemental logical function among_one(n, other)
+    integer, intent(in) :: n, other
+    among_one = n == other
+  end function
+  logical function among_all(n, others)
+    integer, intent(in) :: n, others(:)
+    among_all = any(n == others) .and. level == 4
+  end function
+end module
+
 program modern
   use shapes
+  use implied
   implicit none
-  integer :: total
+  integer, target :: total
+  integer, pointer :: first => total
   total = 0
   call numbers
   call arrays
@@ -64,7 +83,9 @@ program modern
   call records
   call control
   call procedures
-  if (total /= 55) error stop 'host'
+  level = 4
+  if (.not. (2 .among. [1, 2]) .or. rate /= 2.5) error stop 'module'
+  if (first /= 55) error stop 'host'
   error stop 'the end'
 contains
   subroutine numbers()

@@ -50,6 +50,7 @@ impl<'a> Checker<'a> {
             };
             let initial = declared.initial.as_ref().map(|own| self.expression(own)).transpose()?;
             let initial = initial.map(|value| self.convert(value, entity.of_type)).transpose()?;
+            initial.iter().try_for_each(|value| self.demand_rank(value, entity.bounds.len()))?;
             parts.push((entity, initial));
         }
         for (entity, initial) in parts {
@@ -160,7 +161,10 @@ impl<'a> Checker<'a> {
                 None => parent.is_none() || own.value.of_type == of_type,
             };
             values.push(match (given.iter().position(is_meant), parent) {
-                (Some(found), _) => Some(self.convert(given.remove(found).value, of_type)?),
+                (Some(found), _) => {
+                    self.demand_rank(&given[found].value, entity.bounds.len())?;
+                    Some(self.convert(given.remove(found).value, of_type)?)
+                }
                 (None, Some(parent)) => Some(self.structure(parent, given, span)?),
                 (None, None) => None,
             });

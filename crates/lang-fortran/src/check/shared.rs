@@ -164,6 +164,7 @@ impl Checker<'_> {
             let count = count.as_ref().map(|count| self.expression(count)).transpose()?;
             let count = count.map_or(Ok(1), |count| self.known_integer(count))?;
             let value = self.expression(value)?;
+            self.demand_rank(&value, 0)?;
             values.extend((count > 0).then_some((count as u64, value)));
         }
         for target in targets {

@@ -225,15 +225,21 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
+    /// Refuses an array that has another rank.
+    pub(super) fn demand_rank(&self, value: &Expression, rank: usize) -> Checked<()> {
+        if value.rank > 0 && value.rank != rank {
+            return self
+                .refuse(value.span, format!("this has {} dimensions, not {rank}", value.rank));
+        }
+        Ok(())
+    }
+
     pub(super) fn intrinsic_assignment(
         &self,
         target: Expression,
         value: Expression,
     ) -> Checked<Action> {
-        if value.rank > 0 && value.rank != target.rank {
-            let why = format!("this has {} dimensions, not {}", value.rank, target.rank);
-            return self.refuse(value.span, why);
-        }
+        self.demand_rank(&value, target.rank)?;
         let value = self.convert(value, target.of_type)?;
         Ok(Action::Assign(target, value))
     }

@@ -163,6 +163,17 @@ fn bad_programs_are_refused_with_their_place() {
     for (name, text, expected) in [
         ("p.f90", "implicit none\ni = 1\nend", "p.f90:2:1: error: `i` has no type"),
         ("p.f90", "i = 1 2\nend", "p.f90:1:7: error: expected the end"),
+        ("p.f90", "data i /[1, 2]/\nend", "has 1 dimensions, not 0"),
+        (
+            "p.f90",
+            "type t; integer :: i = [1, 2]; end type; type(t) x; x%i = 1\nend",
+            "has 1 dimensions, not 0",
+        ),
+        (
+            "p.f90",
+            "type t; integer i; end type; print *, t([1, 2])\nend",
+            "has 1 dimensions, not 0",
+        ),
         ("p.f90", "go to 5\nend", "there is no label 5"),
         ("p.f90", "real a(2)\na(1, 1) = 0\nend", "p.f90:2:1: error: this array has 1 dimensions"),
         ("p.f90", "if (.true.) then\nend", "expected `END IF`"),

@@ -10,6 +10,10 @@ use quod_model::{Context, Engine, Outcome};
 /// The steps of the shortest runs. Runs that are 4 times as long are 4 times as rare.
 const FUEL: u64 = 1 << 12;
 
+/// The steps between the states that a run with threads can go back to, and how many of those it keeps.
+const STRETCH: u64 = 128;
+const MOST_UNDONE: usize = 8;
+
 /// Tries random inputs.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RandomRuns;
@@ -41,6 +45,8 @@ struct Chooser<'a> {
     /// How threads take turns in this run: the longest turn, and the seed of their priorities if they
     /// have any.
     turns: (u64, Option<u64>),
+    /// Whether a run with threads has ever been cut short by an assumption.
+    persists: bool,
 }
 
 impl<'a> Chooser<'a> {
@@ -57,6 +63,7 @@ impl<'a> Chooser<'a> {
             has_chosen: false,
             is_steady: false,
             turns: (8, None),
+            persists: false,
         }
     }
 
@@ -65,6 +72,40 @@ impl<'a> Chooser<'a> {
         self.turns = (1 << self.random.u32(1..10), self.random.bool().then(|| self.random.u64(..)));
         (self.run, self.has_chosen, self.modesty) =
             (Run::default(), false, [16, 12, 8, 0][self.random.usize(..4)]);
+    }
+
+    /// Runs on, and goes back a little whenever an assumption fails. With many threads, few runs would
+    /// pass them all at the first try.
+    fn persist(&mut self, machine: &mut Machine<'_>, mut fuel: u64) -> Option<End> {
+        let (mut earlier, mut tries) = (Vec::new(), 0);
+        while fuel > 0 {
+            earlier.drain(..earlier.len().saturating_sub(MOST_UNDONE));
+            earlier.extend(
+                self.persists
+                    .then(|| (machine.clone(), self.run.choices.len(), self.run.schedule.len())),
+            );
+            let mut stretch = if self.persists { fuel.min(STRETCH) } else { fuel };
+            fuel -= stretch;
+            match machine.run(self, &mut stretch) {
+                Some(End::Stopped(Ending::Abort | Ending::Discard))
+                    if self.persists && tries < 64 =>
+                {
+                    earlier.truncate(earlier.len().saturating_sub(tries / 8).max(1));
+                    let (before, choices, turns) = earlier.pop().expect("an earlier state");
+                    self.run.choices.truncate(choices);
+                    self.run.schedule.truncate(turns);
+                    self.habits.clear();
+                    (*machine, tries) = (before, tries + 1);
+                }
+                end @ Some(_) => {
+                    self.persists |=
+                        matches!(end, Some(End::Stopped(Ending::Abort | Ending::Discard)));
+                    return end;
+                }
+                None => {}
+            }
+        }
+        None
     }
 
     /// The value of `kind` that random bits stand for.
@@ -183,7 +224,10 @@ impl Engine<Question> for RandomRuns {
             let end = loop {
                 let mut fuel = if chooser.has_chosen { left.min(1 << 18) } else { 1 << 12 };
                 left -= if chooser.has_chosen { fuel } else { 0 };
-                let end = machine.run(&mut chooser, &mut fuel);
+                let end = match question.flow.has_threads {
+                    true => chooser.persist(&mut machine, fuel),
+                    false => machine.run(&mut chooser, &mut fuel),
+                };
                 context.budget.poll()?;
                 if end.is_some() || left == 0 {
                     break end;

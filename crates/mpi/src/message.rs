@@ -139,14 +139,16 @@ impl World {
         let own = &self.ranks[rank].requests[request];
         let (place, buffer) = (own.place, own.transfer.as_ref().expect("a receive").buffer.clone());
         let (from, tag, sent) =
-            (message.from, message.envelope.tag, setting.position(message.place));
+            (message.from, message.envelope.tag, || setting.position(message.place));
         self.note(rank, place, Some(Peer::From(from, tag)), || {
-            format!("gets {} from rank {from} with tag {tag} ({sent})", message.signature)
+            format!("gets {} from rank {from} with tag {tag} ({})", message.signature, sent())
         });
         if !message.signature.starts(&buffer.signature) {
             let why = format!(
-                "rank {from} sends {} at {sent}, but this receives {}",
-                message.signature, buffer.signature
+                "rank {from} sends {} at {}, but this receives {}",
+                message.signature,
+                sent(),
+                buffer.signature
             );
             return self.misuse(setting, rank, place, why);
         }

@@ -18,8 +18,9 @@ use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::rc::Rc;
 
-/// After this many urgent calls there is a state anyway, so that an endless program can come back to one.
-const MOST_URGENT: usize = 1 << 14;
+/// After the first number of urgent calls, ranks pause at calls that their registers pick, and after the
+/// second at any. So an endless program can come back to a state, and long runs that are alike meet in one.
+const MOST_URGENT: (usize, usize) = (64, 1 << 18);
 
 /// The other side of a message, and its tag.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +59,7 @@ pub(crate) enum Step {
     Call(usize),
     /// One of the places to which open values may steer a rank.
     Guess(usize, Rc<(Process, Rest)>),
-    /// More urgent steps.
+    /// The urgent steps at the start, or after a pause.
     Proceed,
 }
 
@@ -73,7 +74,7 @@ pub(crate) struct World {
     pub halt: Option<Halt>,
     /// The reasons of the open values that have decided which call comes next.
     pub guessed: Open,
-    /// The only steps, if a rank must guess or urgent steps are left.
+    /// The only steps, at the start or if a rank must guess.
     forced: Vec<Step>,
     /// Whether the last step has done more than to test in vain.
     pub has_progressed: bool,
@@ -298,9 +299,14 @@ impl World {
             match &self.ranks[rank].activity {
                 Activity::Computes => self.compute(setting, rank, budget)?,
                 Activity::Calls
-                    if calls >= MOST_URGENT && rank == 0 || calls >= 2 * MOST_URGENT =>
+                    if calls > MOST_URGENT.1
+                        || calls > MOST_URGENT.0
+                            && self.ranks[rank]
+                                .process
+                                .sample(&setting.question)
+                                .is_multiple_of(1 << 10) =>
                 {
-                    self.forced.push(Step::Proceed)
+                    idle = before + 1
                 }
                 Activity::Calls if !self.is_delayed(setting, rank) => {
                     calls += 1;
@@ -358,8 +364,23 @@ impl World {
         }
         let mut steps: Vec<_> =
             self.matches().map(|own| (Step::Deliver(own.0, own.1), Readiness::Must)).collect();
+        let is_paused = |rank: usize| {
+            self.ranks[rank].activity == Activity::Calls && !self.is_delayed(setting, rank)
+        };
+        steps.extend(
+            (0..self.ranks.len()).any(is_paused).then_some((Step::Proceed, Readiness::Must)),
+        );
+        // Ranks that have merely paused go on first, unless that could keep others from a choice for ever.
+        let has_choice = |own: &Rc<Rank>| matches!(&own.activity, Activity::Waits(wait) if wait.is_test || wait.goal != Goal::All);
+        if matches!(steps[..], [(Step::Proceed, _)])
+            && !setting.delays_receives
+            && !self.ranks.iter().any(has_choice)
+        {
+            return Ok(steps);
+        }
         for (rank, own) in self.ranks.iter().enumerate() {
             match &own.activity {
+                Activity::Calls if is_paused(rank) => {}
                 Activity::Calls => steps.push((Step::Call(rank), Readiness::Must)),
                 Activity::Waits(wait) => {
                     let returns = self.returns(rank, wait).map_err(|trouble| {

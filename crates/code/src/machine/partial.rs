@@ -219,6 +219,14 @@ impl Process {
         self.memory.hash(hasher);
     }
 
+    /// A hash of its place and its registers alone, which is quick to take.
+    pub fn sample(&self, question: &Question) -> u64 {
+        let mut digest = crate::Digest::default();
+        self.stack.site.hash(&mut digest);
+        self.live(question).for_each(|(slot, _)| digest.write_u64(self.stack.values[slot] as u64));
+        digest.finish()
+    }
+
     /// Makes this cover `other`, which is at the same place. Tells whether that has changed it, unless
     /// their objects differ.
     fn cover(&mut self, other: &Self, question: &Question, cause: Open) -> Option<bool> {

@@ -232,7 +232,7 @@ impl Executor<'_> {
         };
         if open.is_empty()
             || choices.iter().fold(1, |count: u64, values| count.saturating_mul(values.count()))
-                > MOST_COMBINATIONS
+                > if self.enumerates { MOST_COMBINATIONS } else { 16 }
         {
             return Ok(None);
         }

@@ -94,6 +94,8 @@ pub(crate) struct Executor<'a> {
     pub global_kinds: Vec<Kind>,
     /// An object with more elements than this becomes an array term once an offset is unknown.
     pub most_cells: u64,
+    /// Whether exact reasoning splits a state on a variable with few values, where that is cheaper.
+    pub enumerates: bool,
     /// Whether it stops before each instruction that [`Question::is_tick`].
     pub pauses: bool,
     /// The pointers of the threads that a state does not hold.
@@ -131,6 +133,7 @@ impl<'a> Executor<'a> {
             aliases: Map::default(),
             global_kinds: code.globals.iter().map(|global| global.kind).collect(),
             most_cells: 256,
+            enumerates: true,
             pauses: false,
             other_roots: Vec::new(),
             cuts: 0,

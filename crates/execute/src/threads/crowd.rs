@@ -120,6 +120,7 @@ fn within(
 fn loosen(
     executor: &mut Executor<'_>,
     guard: &mut Guard,
+    sizes: &State,
     kind: Kind,
     value: Value,
     widen: impl FnOnce(Kind, (i128, i128)) -> (i128, i128),
@@ -131,10 +132,26 @@ fn loosen(
         }
         Kind::Pointer => {
             let (object, offset) = executor.algebra.parts(value);
-            let offset = if offset.known().is_some() && object != Value::ZERO {
-                offset
-            } else {
-                loosen(executor, guard, Kind::OFFSET, offset, widen)
+            let size =
+                object.known().and_then(|number| sizes.objects.get(number as u64)?.size.known());
+            let offset = match (offset, size, bounds(executor, guard, Kind::OFFSET, offset)) {
+                (Value::Known(_), ..) if object != Value::ZERO => offset,
+                // It stays at an element of its array.
+                (Value::Open(term), Some(size), (0.., high)) if high < size as i128 => {
+                    let (stride, first) = executor.algebra.congruence(term, 6);
+                    let index = within(
+                        executor,
+                        guard,
+                        Kind::OFFSET,
+                        (0, (size as i128 - 1 - first) / i128::from(stride)),
+                    );
+                    executor.algebra.displaced(
+                        Value::Known(first as u128),
+                        index,
+                        Value::Known(stride.into()),
+                    )
+                }
+                _ => loosen(executor, guard, sizes, Kind::OFFSET, offset, widen),
             };
             executor.algebra.pointer(object, offset)
         }
@@ -181,9 +198,11 @@ impl Crowds {
 
     /// Widens the data of a state in which no thread runs, and gathers its threads into crowds.
     pub fn abstract_path<'a>(&mut self, executor: &mut Executor<'a>, path: &mut Path) {
-        let mut guard = path.state.guard.clone();
+        let (mut guard, before) = (path.state.guard.clone(), path.state.clone());
         let mut image = |executor: &mut Executor<'a>, holder, kind, value| {
-            loosen(executor, &mut guard, kind, value, |kind, range| self.widen(holder, kind, range))
+            loosen(executor, &mut guard, &before, kind, value, |kind, range| {
+                self.widen(holder, kind, range)
+            })
         };
         path.parked.iter_mut().for_each(|thread| map_thread(executor, thread, &mut image));
         let mut walk = Walk::new(executor, &path.state);
@@ -255,6 +274,7 @@ pub(super) fn member<'a>(executor: &mut Executor<'a>, path: &mut Path, position:
     path.spawned += 1;
     let mut thread = Thread { number: path.spawned, ..path.parked[position].clone() };
     let (crowd, mut guard) = (thread.crowd.take().expect("a crowd"), path.state.guard.clone());
+    let before = path.state.clone();
     let copies: Vec<(u32, u32)> =
         crowd.0.iter().map(|&number| (number, executor.new_object())).collect();
     let copy = |number: u32| copies.iter().find(|own| own.0 == number).map_or(number, |own| own.1);
@@ -263,7 +283,7 @@ pub(super) fn member<'a>(executor: &mut Executor<'a>, path: &mut Path, position:
             Value::Known(pointer(copy(split_pointer(bits).0), bits as u64))
         }
         (Kind::Pointer, _) => {
-            let loose = loosen(executor, &mut guard, kind, value, |_, range| range);
+            let loose = loosen(executor, &mut guard, &before, kind, value, |_, range| range);
             let (object, offset) = executor.algebra.parts(loose);
             executor.algebra.pointer(
                 object.known().map_or(object, |number| Value::Known(copy(number as u32).into())),
@@ -271,7 +291,7 @@ pub(super) fn member<'a>(executor: &mut Executor<'a>, path: &mut Path, position:
             )
         }
         (_, Value::Known(_)) => value,
-        _ => loosen(executor, &mut guard, kind, value, |_, range| range),
+        _ => loosen(executor, &mut guard, &before, kind, value, |_, range| range),
     };
     map_thread(executor, &mut thread, &mut image);
     for &(number, copy) in &copies {

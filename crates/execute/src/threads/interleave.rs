@@ -87,7 +87,7 @@ impl Engine<Question> for Interleavings {
         loop {
             let mut executor =
                 Executor::new(question, &mut context.terms, &context.budget, crate::Encoding::Bits);
-            executor.knowledge = Some(Knowledge::default());
+            (executor.knowledge, executor.enumerates) = (Some(Knowledge::default()), !self.crowds);
             let (parked, spawned, number, footprint, fresh, atomic, ticks, rounds, earlier) =
                 Default::default();
             let first = Path {

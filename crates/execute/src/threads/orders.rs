@@ -484,10 +484,11 @@ impl<'s, P: Policy> Orders<'s, P> {
         }
     }
 
-    /// That two uses are both made, and of the same bytes.
-    fn meet(executor: &mut Executor<'_>, one: &Use, other: &Use) -> Result<Term, Stopped> {
+    /// That two uses are both made, and of the same value. If they can share just some bytes, or differ
+    /// in their types, there is no proof.
+    fn meet(executor: &mut Executor<'_>, one: &Use, other: &Use) -> Term {
         let same = match one.cell.zip(other.cell) {
-            _ if !one.access.conflicts(other.access) => return Ok(Term::FALSE),
+            _ if !one.access.conflicts(other.access) => return Term::FALSE,
             None => Term::TRUE,
             Some(((offset, kind, _), (theirs, other_kind, _))) => {
                 let [own, others] = [kind, other_kind].map(|kind| {
@@ -503,14 +504,33 @@ impl<'s, P: Policy> Orders<'s, P> {
                         .is_some_and(|known| known % u128::from(executor.code.size_of(kind)) != 0)
                 };
                 if own != others || offset != theirs && (is_odd(offset) || is_odd(theirs)) {
-                    return Err(Stopped::Declined(
-                        "shared memory is used with several types".into(),
-                    ));
+                    let overlaps = [(offset, theirs, other_kind), (theirs, offset, kind)].map(
+                        |(start, other, kind)| {
+                            let end = executor.algebra.displaced(
+                                other,
+                                Value::Known(executor.code.size_of(kind).into()),
+                                Value::Known(1),
+                            );
+                            executor.algebra.test(Operation::Less, Kind::OFFSET, start, end)
+                        },
+                    );
+                    let condition = executor.algebra.terms.and([
+                        one.when,
+                        other.when,
+                        overlaps[0],
+                        overlaps[1],
+                    ]);
+                    executor.failures.push(Failure {
+                        condition,
+                        history: History::EMPTY,
+                        refutes: false,
+                    });
+                    return Term::FALSE;
                 }
                 executor.algebra.test(Operation::Equal, Kind::OFFSET, offset, theirs)
             }
         };
-        Ok(executor.algebra.terms.and([one.when, other.when, same]))
+        executor.algebra.terms.and([one.when, other.when, same])
     }
 
     /// What every order of the steps obeys. Adds races and uses of dead objects to the failures.
@@ -531,7 +551,7 @@ impl<'s, P: Policy> Orders<'s, P> {
                 .filter(|own| own.1.cell.is_some())
             {
                 let parts = [
-                    Self::meet(executor, read, &write)?,
+                    Self::meet(executor, read, &write),
                     self.is_before(executor, write.step, step),
                 ];
                 seen.extend(
@@ -627,9 +647,10 @@ impl<'s, P: Policy> Orders<'s, P> {
                         ),
                         None => self.is_before(executor, one.step, other.step),
                     };
-                    let meet = Self::meet(executor, one, other)?;
+                    let meet = Self::meet(executor, one, other);
                     if meet != Term::FALSE {
                         let condition = executor.algebra.terms.and([meet, when]);
+                        self.culprits.resize(executor.failures.len(), (0, None));
                         executor.failures.push(Failure {
                             condition,
                             history: History::EMPTY,

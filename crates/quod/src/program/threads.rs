@@ -16,8 +16,8 @@ pub(super) fn name(thread: u32) -> String {
 #[derive(Clone, Copy)]
 pub(super) enum Deed {
     Starts(u32),
-    /// The thread with this number runs its first statement.
-    Begins(u32),
+    /// A thread, and the function that it runs.
+    Begins(u32, u32),
     Ends(u32),
     Joins(u32),
     /// The function of the library with this number has synchronised.
@@ -28,7 +28,9 @@ impl Deed {
     pub fn words(self, teller: &Teller<'_>) -> String {
         match self {
             Self::Starts(thread) => format!("starts {}", name(thread)),
-            Self::Begins(_) => "begins".into(),
+            Self::Begins(_, function) => {
+                format!("begins in {}", teller.code.procedures[function as usize].name)
+            }
             Self::Ends(_) => "ends".into(),
             Self::Joins(thread) => format!("has joined {}", name(thread)),
             Self::Synchronises(function) => teller.code.procedures[function as usize].name.clone(),
@@ -39,7 +41,7 @@ impl Deed {
         let id = |thread: u32| 2 * thread as usize;
         Some(match self {
             Self::Starts(thread) => Exchange::Send { id: id(thread), label: "start".into() },
-            Self::Begins(thread) => Exchange::Receive { id: id(thread) },
+            Self::Begins(thread, _) => Exchange::Receive { id: id(thread) },
             Self::Ends(thread) => Exchange::Send { id: id(thread) + 1, label: "end".into() },
             Self::Joins(thread) => Exchange::Receive { id: id(thread) + 1 },
             Self::Synchronises(_) => return None,
@@ -68,9 +70,9 @@ impl Watcher {
     ) -> Option<(Deed, Site)> {
         let (thread, is_shown) =
             (machine.thread(), |site: Site| !code.procedures[site.procedure as usize].hidden);
-        let is_first = is_shown(shown)
-            && code.place(shown).line > 0
-            && self.places.insert(thread, shown).is_none();
+        if is_shown(shown) && code.place(shown).line > 0 {
+            self.places.insert(thread, shown);
+        }
         let deed = match *code.instruction(site) {
             Instruction::Spawn { target, .. } => Deed::Starts(machine.get(target) as u32),
             Instruction::Finish => Deed::Ends(thread),
@@ -83,16 +85,16 @@ impl Watcher {
                 Some(Deed::Synchronises(callee))
                     .filter(|_| !code.procedures[callee as usize].name.ends_with("_create"))?
             }
-            // Setting a variable is an event of its own.
-            _ if is_first && thread > 0 && code.instruction(site).target().is_none() => {
-                Deed::Begins(thread)
+            Instruction::Call { callee, .. }
+                if thread > 0 && !self.places.contains_key(&thread) =>
+            {
+                let own = &code.procedures[callee as usize];
+                let position =
+                    own.places.iter().position(|place| place.line > 0).filter(|_| !own.hidden)?;
+                self.places.insert(thread, Site { procedure: callee, position: position as u32 });
+                Deed::Begins(thread, callee)
             }
-            _ => {
-                if is_first && thread > 0 {
-                    self.places.remove(&thread);
-                }
-                return None;
-            }
+            _ => return None,
         };
         Some((deed, *self.places.get(&thread)?))
     }
@@ -157,7 +159,7 @@ pub(super) fn tell_end(
     }
     for (thread, site, text) in rows {
         let (place, actor) = (place_in(story, code, code.place(site)), story.actor(&name(thread)));
-        story.add(Role::Fault, Some(place), text).actor = Some(actor);
+        story.add(Role::Fault, Some(place), format!("{} {text}", name(thread))).actor = Some(actor);
     }
     true
 }

@@ -15,6 +15,9 @@ mod horn;
 mod layers;
 mod liveness;
 mod manual;
+mod mpi;
+#[path = "../common/mpi.rs"]
+mod mpi_programs;
 mod nets;
 mod occam;
 mod outputs;
@@ -27,4 +30,5 @@ mod smv;
 mod solvers;
 mod switches;
 mod theta;
+mod threads;
 mod witnesses;

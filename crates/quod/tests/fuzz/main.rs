@@ -12,6 +12,7 @@ mod occam;
 mod processes;
 mod programs;
 mod run;
+mod threads;
 mod words;
 
 use quod::Stage;

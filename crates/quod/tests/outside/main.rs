@@ -9,6 +9,9 @@ mod gcc;
 mod gfortran;
 mod java;
 mod slurm;
+#[path = "../common/mpi.rs"]
+mod mpi_programs;
+mod mpich;
 mod solvers;
 mod spin;
 mod yosys;

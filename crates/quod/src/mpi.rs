@@ -140,7 +140,10 @@ impl Mpi {
             let row = story.add(
                 role,
                 Some(place),
-                format!("rank {rank}{} {text}", if text.starts_with("MPI_") { ":" } else { "" }),
+                format!(
+                    "rank {rank}{} {text}",
+                    if text.starts_with("MPI_") || text.starts_with("the ") { ":" } else { "" }
+                ),
             );
             row.actor = Some(rank);
             row.exchange = peer.and_then(|peer| match peer {

@@ -14,12 +14,14 @@ use quod_base::{Set, Stopped};
 use quod_code::{Fault, Instruction, Kind, LOCK_WORD, Question, Region, Run, Site, Turn};
 use quod_model::{Context, Engine, Outcome};
 use quod_term::Term;
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::rc::Rc;
 
 /// With more paths than this waiting, the search turns from breadth to depth.
-const MOST_WAITING: usize = 200_000;
+const MOST_WAITING: usize = 2_000_000;
+/// What it costs to hold up a thread that could go on, in steps. Most faults need that only a few times.
+const PREEMPTION: u64 = 40;
 /// So many steps in a row may be taken without asking the other threads, lest a loop of them starve those.
 const MOST_HURRIED: u32 = 64;
 /// The rounds of loops after which a thread lets other paths have a turn.
@@ -49,6 +51,8 @@ pub(super) struct Path {
     is_at_head: bool,
     ticks: u64,
     hurried: u32,
+    /// The cheapest paths are followed first.
+    cost: u64,
     /// The rounds of loops since that point, and a state at one of them.
     rounds: u64,
     earlier: u128,
@@ -61,7 +65,9 @@ struct Search<'a> {
     /// The points that the next search must have too.
     marked: Set<Site>,
     seen: Set<u128>,
-    waiting: VecDeque<Path>,
+    /// By cost and age. One in which no thread runs comes with the position of the thread that is to.
+    waiting: BTreeMap<(u64, i64), (Rc<Path>, Option<usize>)>,
+    added: i64,
     /// Why there will be no proof.
     gap: Option<&'static str>,
     has_loops: bool,
@@ -101,6 +107,7 @@ impl Engine<Question> for Interleavings {
                 is_at_head: false,
                 ticks,
                 hurried: 0,
+                cost: 0,
                 rounds,
                 earlier,
             };
@@ -112,16 +119,21 @@ impl Engine<Question> for Interleavings {
                 points,
                 marked,
                 seen,
-                waiting: [first].into(),
+                waiting: [((0, 0), (first.into(), None))].into(),
+                added: 0,
                 gap,
                 has_loops,
                 found,
             };
             // A search that must start again goes on for a while, to find more points at once.
             let mut is_enough = usize::MAX;
-            while let Some(path) =
-                search.waiting.pop_front().filter(|_| search.seen.len() < is_enough)
+            while let Some(((cost, _), (path, position))) =
+                search.waiting.pop_first().filter(|_| search.seen.len() < is_enough)
             {
+                let mut path = Path { cost, ..Rc::unwrap_or_clone(path) };
+                if let Some(position) = position {
+                    path = search.resume(path, position);
+                }
                 if let Err(Halt::Stopped(stopped)) = search.follow(path) {
                     return Err(stopped);
                 }
@@ -169,6 +181,14 @@ impl Search<'_> {
         }
     }
 
+    /// Lets a path wait behind those that cost at most `extra` more, or before all if that is zero.
+    fn add(&mut self, path: Rc<Path>, position: Option<usize>, extra: u64) {
+        self.added += 1;
+        let is_first = extra == 0 || self.waiting.len() > MOST_WAITING;
+        let key = if is_first { (path.cost, -self.added) } else { (path.cost + extra, self.added) };
+        self.waiting.insert(key, (path, position));
+    }
+
     fn mark(&mut self, site: Site) {
         if !self.is_point(site) {
             self.marked.insert(site);
@@ -192,7 +212,7 @@ impl Search<'_> {
             match next? {
                 None | Some(Next::Jumped { .. }) => {}
                 Some(Next::Forked(other)) => {
-                    self.waiting.push_front(Path { state: *other, ..path.clone() })
+                    self.add(Path { state: *other, ..path.clone() }.into(), None, 0)
                 }
                 Some(Next::Call(_)) => _ = self.executor.enter(&mut path.state),
                 Some(Next::Return) => self.executor.leave(&mut path.state),
@@ -201,7 +221,7 @@ impl Search<'_> {
                     self.watch(&mut path)?;
                     let is_due = guard != path.state.guard.link || path.rounds.is_multiple_of(TURN);
                     if is_due && (1..MOST_WAITING).contains(&self.waiting.len()) {
-                        self.waiting.push_back(path);
+                        self.add(path.into(), None, 1);
                         return Ok(());
                     }
                 }
@@ -456,7 +476,7 @@ impl Search<'_> {
                 .position(|thread| thread.number == number)
                 .expect("a new thread");
             let next = self.resume(path, position);
-            self.waiting.push_front(Path { is_at_head: false, ..next });
+            self.add(Path { is_at_head: false, ..next }.into(), None, 0);
             return Ok(());
         } else if path.parked.is_empty() {
             self.executor.exits.push(Term::TRUE);
@@ -479,7 +499,7 @@ impl Search<'_> {
         let is_hurried = self.crowds.is_none() && path.hurried < MOST_HURRIED;
         if let Some(position) = path.parked.iter().position(is_free).filter(|_| is_hurried) {
             let next = self.resume(path, position);
-            self.waiting.push_front(Path { hurried: next.hurried + 1, ..next });
+            self.add(Path { hurried: next.hurried + 1, ..next }.into(), None, 0);
             return Ok(());
         }
         path.hurried = 0;
@@ -498,13 +518,20 @@ impl Search<'_> {
             let checked = self.executor.demand(&mut path.state, moves, Some(Fault::Deadlock));
             self.judge(None).and(checked)?;
         }
-        for position in (0..path.parked.len()).filter(|&own| blocked[own] != Term::TRUE) {
-            let next = self.resume(path.clone(), position);
-            if self.waiting.len() < MOST_WAITING {
-                self.waiting.push_back(next)
-            } else {
-                self.waiting.push_front(next)
-            }
+        let (path, ready) =
+            (Rc::new(path), (0..blocked.len()).filter(|&own| blocked[own] != Term::TRUE));
+        let is_last = |&own: &usize| {
+            let thread = &path.parked[own];
+            thread.number == path.number
+                && !matches!(code.instruction(thread.frame.site), Instruction::Stop(_))
+        };
+        let last = ready.clone().find(is_last).filter(|_| self.crowds.is_none());
+        for position in ready {
+            self.add(
+                path.clone(),
+                Some(position),
+                if last.is_some_and(|last| last != position) { PREEMPTION } else { 1 },
+            );
         }
         Ok(())
     }

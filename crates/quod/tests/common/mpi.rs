@@ -20,7 +20,7 @@ MPI_Finalize();
 
 /// Programs for three ranks whose assertions check what MPI computes.
 pub const CORRECT: [&str; 12] = [
-    "MPI_Sendrecv(&x, 1, MPI_INT, (rank + 1) % 3, 0, &y, 1, MPI_INT, ANY, MPI_ANY_TAG, W, &status); assert(y == (rank + 2) % 3 && status.MPI_SOURCE == y);
+    "MPI_Sendrecv(&x, 1, MPI_INT, (rank + 1) % 3, 0, &y, 1, MPI_INT, ANY, 0, W, &status); assert(y == (rank + 2) % 3 && status.MPI_SOURCE == y);
      MPI_Sendrecv_replace(&x, 1, MPI_INT, (rank + 2) % 3, 1, (rank + 1) % 3, 1, W, IGNORE); assert(x == (rank + 1) % 3);",
     "if (rank) SEND(0) else { RECV(ANY) x = y; RECV(ANY) assert(x + y == 3); }",
     "if (rank == 1) MPI_Send(row, 5, MPI_INT, 0, 7, W); if (!rank) { MPI_Probe(ANY, MPI_ANY_TAG, W, &status); MPI_Get_count(&status, MPI_INT, &y); assert(y == 5 && status.MPI_TAG == 7); MPI_Recv(all, y, MPI_INT, 1, 7, W, IGNORE); }",

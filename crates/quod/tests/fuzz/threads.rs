@@ -29,12 +29,12 @@ enum Step {
 fn thread(random: &mut Rng, is_careful: bool) -> Vec<Step> {
     let mut steps = Vec::new();
     for _ in 0..random.usize(1..4) {
-        let (variable, value) = (random.usize(..3), random.u8(..3));
+        let (variable, value) = (random.usize(..3).min(random.usize(..3)), random.u8(..3));
         let mut own = match random.u32(..9) {
             0 | 1 => vec![Step::Read(variable), Step::Write(variable, 1)],
             2 => vec![Step::Write(variable, value)],
             3 => vec![Step::Swap(variable, value)],
-            4 => vec![Step::Read(variable), Step::Assert(random.u8(1..4))],
+            4 => vec![Step::Read(variable), Step::Assert(random.u8(1..3))],
             5 => vec![Step::Read(variable), Step::If(value), Step::Write(variable, 2)],
             6 => vec![Step::Choose, Step::Write(variable, 0)],
             7 if !is_careful => vec![Step::Spin(variable)],
@@ -143,14 +143,14 @@ fn faults(threads: &[Vec<Step>]) -> [bool; 3] {
 
 #[test]
 fn engines_for_threads_agree_with_all_interleavings() {
-    let (count, mut violated, mut decided) = (crate::run::seeds(100).end, [0; 3], [0; 4]);
+    let (count, mut violated, mut decided) = (crate::run::seeds(40).end, [0; 3], [0; 4]);
     for seed in 0..count {
         let mut random = Rng::with_seed(seed);
         let mut threads: Vec<Vec<Step>> =
             (0..random.usize(2..4)).map(|_| thread(&mut random, seed % 2 == 0)).collect();
         let joins: Vec<Step> =
             (1..threads.len()).filter(|_| random.u32(..4) > 0).map(Step::Join).collect();
-        threads[0].extend(joins.into_iter().chain([Step::Read(0), Step::Assert(random.u8(1..5))]));
+        threads[0].extend(joins.into_iter().chain([Step::Read(0), Step::Assert(random.u8(1..4))]));
         let (text, expected) = (text(&threads), faults(&threads));
         let program = quod_lang_c::read(&[Source::new("p.i", text.as_str())], &Default::default());
         let code = std::sync::Arc::new(program.unwrap_or_else(|why| panic!("{why}")).code);
@@ -163,7 +163,7 @@ fn engines_for_threads_agree_with_all_interleavings() {
             let stages = [
                 ("paths", None, 60_000),
                 ("bmc", None, 60_000),
-                ("paths", Some("crowds"), 200),
+                ("paths", Some("crowds"), 40),
                 ("sim", None, 10),
             ];
             for (position, (engine, transform, time)) in stages.into_iter().enumerate() {

@@ -559,21 +559,21 @@ impl<'s, P: Policy> Orders<'s, P> {
                         .filter(|own| own.0 != Term::FALSE),
                 );
             }
-            let mut latest = first;
-            for &(is_seen, write) in &seen {
-                let mut parts = vec![is_seen];
-                for &(other_is_seen, other) in &seen {
-                    let later = [other_is_seen, self.is_before(executor, write.step, other.step)];
-                    let hides = executor.algebra.terms.and(later);
-                    parts.push(executor.algebra.terms.not(hides));
+            // The last of each thread's writes that are seen, and then the latest of those.
+            seen.sort_by_key(|own| own.1.step);
+            let (mut latest, mut time) = (first, Value::ZERO);
+            for writes in seen.chunk_by(|one, other| {
+                self.steps[one.1.step].thread == self.steps[other.1.step].thread
+            }) {
+                let (algebra, mut own, mut own_time) = (&mut executor.algebra, latest, Value::ZERO);
+                for &(is_seen, write) in writes {
+                    own = algebra.select(is_seen, kind, write.cell.expect("a write").2, own);
+                    own_time =
+                        algebra.select(is_seen, self.clock, self.steps[write.step].clock, own_time);
                 }
-                let is_latest = executor.algebra.terms.and(parts);
-                latest = executor.algebra.select(
-                    is_latest,
-                    kind,
-                    write.cell.expect("a write").2,
-                    latest,
-                );
+                let is_later = algebra.test(Operation::LessEqual, self.clock, time, own_time);
+                latest = algebra.select(is_later, kind, own, latest);
+                time = algebra.select(is_later, self.clock, own_time, time);
             }
             let bits = if let Kind::Float(_) = kind { Kind::unsigned(kind.bits()) } else { kind };
             let [value, latest] = [value, latest].map(|own| {

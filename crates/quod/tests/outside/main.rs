@@ -8,10 +8,10 @@ mod cpp;
 mod gcc;
 mod gfortran;
 mod java;
-mod slurm;
 #[path = "../common/mpi.rs"]
 mod mpi_programs;
 mod mpich;
+mod slurm;
 mod solvers;
 mod spin;
 mod yosys;

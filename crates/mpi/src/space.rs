@@ -119,7 +119,7 @@ pub struct Told {
     pub heading: &'static str,
     /// Who is to blame, the most first.
     pub blamed: Vec<Event>,
-    /// Whether the results of a long loop were left open.
+    /// Whether a loop has been skipped, or a branch has gone both ways.
     pub has_skipped: bool,
 }
 

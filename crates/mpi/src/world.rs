@@ -78,7 +78,7 @@ pub(crate) struct World {
     forced: Vec<Step>,
     /// Whether the last step has done more than to test in vain.
     pub has_progressed: bool,
-    /// Whether a loop has been skipped.
+    /// Whether a loop has been skipped, or a branch has gone both ways.
     pub has_skipped: bool,
     /// Only kept for a run that is told.
     pub events: Option<Vec<Event>>,
@@ -189,7 +189,7 @@ impl World {
         let guarded: Vec<_> = self.ranks[rank].guards.iter().map(|guard| guard.access).collect();
         let mut outcomes =
             self.edit(rank).process.advance(&setting.question, setting.detail, &guarded, budget)?;
-        self.has_skipped |= outcomes.guessed.meets(Open::LOOP);
+        self.has_skipped |= outcomes.guessed != Open::default();
         let is_sure = |rest: &Rest| matches!(rest, Rest::Calls | Rest::Ends(End::Stopped(_)));
         if outcomes.all.len() > 1 || !outcomes.all.iter().all(|own| is_sure(&own.1)) {
             self.guessed = self.guessed.and(Some(outcomes.guessed));

@@ -363,7 +363,10 @@ impl<'a> Machine<'a> {
             (&Instruction::Havoc { origin, .. }, _)
                 if detail.input.is_none() || origin == Origin::Inexact =>
             {
-                if origin == Origin::Indeterminate { Open::UNSET } else { Open::INPUT }.value()
+                // What a library leaves open, such as the time, is no fault of the program's.
+                let is_unset = origin == Origin::Indeterminate
+                    && !self.code.procedures[self.site.procedure as usize].hidden;
+                if is_unset { Open::UNSET } else { Open::INPUT }.value()
             }
             (Instruction::External { .. }, _) => return Err(Rest::Calls),
             (&Instruction::Allocate { size, region, zeroed, .. }, None) => {

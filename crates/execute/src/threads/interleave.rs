@@ -170,6 +170,18 @@ impl Engine<Question> for Interleavings {
     }
 }
 
+/// The objects that end with a thread.
+fn locals(state: &State, thread: u32) -> Vec<u64> {
+    let own = state
+        .objects
+        .entries()
+        .into_iter()
+        .filter(|own| own.1.depth >> OWNER_SHIFT == thread as usize);
+    own.filter(|own| matches!(own.1.region, Region::Scope | Region::Frame))
+        .map(|own| own.0)
+        .collect()
+}
+
 impl Search<'_> {
     fn is_point(&self, site: Site) -> bool {
         match *self.executor.code.instruction(site) {
@@ -400,15 +412,7 @@ impl Search<'_> {
                 }
             }
             _ => {
-                let entries = state.objects.entries().into_iter();
-                let own = entries.filter(|own| {
-                    own.1.depth >> OWNER_SHIFT == path.number as usize
-                        && matches!(own.1.region, Region::Scope | Region::Frame)
-                });
-                own.map(|own| own.0)
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .for_each(|own| state.objects.remove(own));
+                locals(state, path.number).into_iter().for_each(|own| state.objects.remove(own));
                 return Ok(Some(Next::Ended));
             }
         }
@@ -487,7 +491,7 @@ impl Search<'_> {
             // These only let others go on, and nothing can keep them from that.
             Instruction::Finish => {
                 thread.footprint.iter().next().is_none()
-                    && !self.executor.question.wanted.contains(Fault::InvalidAccess)
+                    && locals(&path.state, thread.number).is_empty()
             }
             Instruction::Join(quod_code::Operand::Local(register)) => {
                 thread.frame.registers[register as usize].known().is_some_and(|joined| {

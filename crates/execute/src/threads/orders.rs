@@ -32,6 +32,16 @@ pub(crate) struct Sharing {
     steps: usize,
 }
 
+/// How a thread starts.
+struct Start {
+    /// Until the thread has been executed.
+    state: Option<State>,
+    parent: u32,
+    /// The parent's step, and how many accesses there had been by then.
+    step: usize,
+    accesses: usize,
+}
+
 /// Something that a thread does at a clock.
 struct Step {
     thread: u32,
@@ -41,6 +51,8 @@ struct Step {
     history: History,
     is_atomic: bool,
     spawns: Option<u32>,
+    /// A bit for each of the first threads that has surely been joined by then.
+    joined: u128,
 }
 
 /// A use of one object by a step.
@@ -59,11 +71,10 @@ pub(crate) struct Orders<'s, P> {
     sharing: &'s mut Sharing,
     is_stale: bool,
     clock: Kind,
-    /// Where a state keeps its clock, and after that how many atomic sections it is in.
+    /// Where a state keeps its clock, how many atomic sections it is in, and the threads that it has joined.
     slot: usize,
     thread: u32,
-    /// For each thread: its first state, its parent, and how many accesses there had been by then.
-    threads: Vec<(Option<State>, u32, usize)>,
+    threads: Vec<Start>,
     /// By thread and access: how many accesses had gone before its last.
     touched: OrderedMap<(u32, Access), usize>,
     accesses: usize,
@@ -101,11 +112,12 @@ impl<'s, P: Policy> Orders<'s, P> {
         }
         let (clock, slot) =
             (Kind::unsigned((sharing.steps + 4).ilog2() + 1), executor.global_kinds.len());
-        executor.global_kinds.extend([clock, NUMBER]);
+        executor.global_kinds.extend([clock, NUMBER, Kind::unsigned(64)]);
         executor.pauses = true;
         let (touched, made, released, steps, uses, reads, joins, ends, constraints, culprits) =
             Default::default();
-        let threads = vec![(Some(executor.start()), 0, 0)];
+        let threads =
+            vec![Start { state: Some(executor.start()), parent: 0, step: 0, accesses: 0 }];
         let mut this = Self {
             bounds,
             sharing,
@@ -127,7 +139,7 @@ impl<'s, P: Policy> Orders<'s, P> {
             culprits,
         };
         while let Some(start) =
-            this.threads.get_mut(this.thread as usize).and_then(|own| own.0.take())
+            this.threads.get_mut(this.thread as usize).and_then(|own| own.state.take())
         {
             sweep(executor, start, &mut this)?;
             this.culprits.resize(executor.failures.len(), (this.thread, None));
@@ -139,12 +151,18 @@ impl<'s, P: Policy> Orders<'s, P> {
         Ok((!this.is_stale).then_some(this))
     }
 
-    /// Whether `thread` has made an access before `other` or one of its ancestors was started by it.
-    fn precedes(&self, thread: u32, time: usize, mut other: u32) -> bool {
-        while other > thread && self.threads[other as usize].1 != thread {
-            other = self.threads[other as usize].1;
-        }
-        other > thread && time < self.threads[other as usize].2
+    /// How `thread` has started `other` or one of its ancestors, if it has.
+    fn origin(&self, thread: u32, other: u32) -> Option<&Start> {
+        let line =
+            std::iter::successors(Some(other), |&own| Some(self.threads[own as usize].parent));
+        let mut starts =
+            line.take_while(|&own| own > thread).map(|own| &self.threads[own as usize]);
+        starts.find(|start| start.parent == thread)
+    }
+
+    /// Whether an access of `thread` at this time comes before all that `other` does.
+    fn precedes(&self, thread: u32, time: usize, other: u32) -> bool {
+        self.origin(thread, other).is_some_and(|start| time < start.accesses)
     }
 
     fn share(&mut self, access: Access) {
@@ -222,6 +240,7 @@ impl<'s, P: Policy> Orders<'s, P> {
             history,
             is_atomic,
             spawns: None,
+            joined: state.globals[self.slot + 2].known().unwrap_or(0),
         });
         Ok(self.steps.len() - 1)
     }
@@ -405,8 +424,14 @@ impl<'s, P: Policy> Orders<'s, P> {
                     ..state.clone()
                 };
                 Rc::make_mut(&mut first.globals)[self.slot] = self.steps[step].clock;
+                Rc::make_mut(&mut first.globals)[self.slot + 2] = state.globals[self.slot + 2];
                 self.accesses += 1;
-                self.threads.push((Some(first), self.thread, self.accesses));
+                self.threads.push(Start {
+                    state: Some(first),
+                    parent: self.thread,
+                    step,
+                    accesses: self.accesses,
+                });
                 self.steps[step].spawns = Some(number);
                 state.set(target, Value::Known(number.into()));
             }
@@ -414,7 +439,14 @@ impl<'s, P: Policy> Orders<'s, P> {
                 let returns = executor.algebra.variable("", Kind::BOOL);
                 executor.restrict(state, returns)?;
                 let step = self.add_step(executor, state, true)?;
-                self.joins.push((step, executor.get(state, thread)));
+                let joined = executor.get(state, thread);
+                self.joins.push((step, joined));
+                if let Some(number) =
+                    joined.known().filter(|&number| number < self.threads.len().min(64) as u128)
+                {
+                    Rc::make_mut(&mut state.globals)[self.slot + 2] =
+                        Value::Known(self.steps[step].joined | 1 << number);
+                }
             }
             Instruction::Finish => {
                 let step = self.add_step(executor, state, true)?;
@@ -473,14 +505,19 @@ impl<'s, P: Policy> Orders<'s, P> {
 
     fn is_before(&self, executor: &mut Executor<'_>, one: usize, other: usize) -> Term {
         let (first, second) = (&self.steps[one], &self.steps[other]);
-        match first.thread == second.thread {
-            true => (one < other).into(),
-            false => executor.algebra.test(
-                if one < other { Operation::LessEqual } else { Operation::Less },
-                self.clock,
-                first.clock,
-                second.clock,
-            ),
+        let is_sure = |early: usize, late: &Step| {
+            let own = self.steps[early].thread;
+            late.joined.checked_shr(own).is_some_and(|bits| bits & 1 == 1)
+                || self.origin(own, late.thread).is_some_and(|start| early <= start.step)
+        };
+        match () {
+            () if first.thread == second.thread => (one < other).into(),
+            () if is_sure(one, second) => Term::TRUE,
+            () if is_sure(other, first) => Term::FALSE,
+            () => {
+                let test = if one < other { Operation::LessEqual } else { Operation::Less };
+                executor.algebra.test(test, self.clock, first.clock, second.clock)
+            }
         }
     }
 
@@ -595,7 +632,7 @@ impl<'s, P: Policy> Orders<'s, P> {
                     .into_iter()
                     .map(|own| executor.algebra.terms.and(own))
                     .collect();
-                let started = self.steps.iter().position(|own| own.spawns == Some(thread));
+                let started = (thread > 0).then(|| self.threads[thread as usize].step);
                 let started = started.map_or([Term::TRUE; 2], |own| {
                     [self.steps[own].guard, self.is_before(executor, own, step)]
                 });

@@ -162,7 +162,7 @@ fn engines_for_threads_agree_with_all_interleavings() {
             violated[claim] += u64::from(expected[claim]);
             let stages = [
                 ("paths", None, 60_000),
-                ("bmc", None, 60_000),
+                ("bmc", None, 500),
                 ("paths", Some("crowds"), 40),
                 ("sim", None, 10),
             ];

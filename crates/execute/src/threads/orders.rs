@@ -6,7 +6,7 @@
 //! the pointers there point to, is learnt by doing all that again until nothing is added.
 
 use super::NUMBER;
-use crate::algebra::{OBJECT, Value};
+use crate::algebra::{Algebra, OBJECT, Value};
 use crate::sweep::{Policy, sweep};
 use crate::symbolic::{
     Event, Executor, Failure, Halt, History, Object, Recorder, State, Stepped, declined,
@@ -71,7 +71,8 @@ pub(crate) struct Orders<'s, P> {
     sharing: &'s mut Sharing,
     is_stale: bool,
     clock: Kind,
-    /// Where a state keeps its clock, how many atomic sections it is in, and the threads that it has joined.
+    /// Where a state keeps its clock, how many atomic sections it is in, the threads that it has joined, and the
+    /// clock of its last step that has changed anything for others.
     slot: usize,
     thread: u32,
     threads: Vec<Start>,
@@ -89,6 +90,8 @@ pub(crate) struct Orders<'s, P> {
     joins: Vec<(usize, Value)>,
     ends: Vec<usize>,
     constraints: Vec<Term>,
+    /// By the depth and head of each loop that the thread is in: its state at the start of this round.
+    heads: Map<(usize, Site), State>,
     /// For each of the executor's failures: its thread, and the step that races if that is what it is.
     culprits: Vec<(u32, Option<usize>)>,
 }
@@ -112,7 +115,7 @@ impl<'s, P: Policy> Orders<'s, P> {
         }
         let (clock, slot) =
             (Kind::unsigned((sharing.steps + 4).ilog2() + 1), executor.global_kinds.len());
-        executor.global_kinds.extend([clock, NUMBER, Kind::unsigned(64)]);
+        executor.global_kinds.extend([clock, NUMBER, Kind::unsigned(64), clock]);
         executor.pauses = true;
         let (touched, made, released, steps, uses, reads, joins, ends, constraints, culprits) =
             Default::default();
@@ -136,6 +139,7 @@ impl<'s, P: Policy> Orders<'s, P> {
             joins,
             ends,
             constraints,
+            heads: Map::default(),
             culprits,
         };
         while let Some(start) =
@@ -144,6 +148,7 @@ impl<'s, P: Policy> Orders<'s, P> {
             sweep(executor, start, &mut this)?;
             this.culprits.resize(executor.failures.len(), (this.thread, None));
             this.thread += 1;
+            this.heads.clear();
         }
         this.learn();
         this.is_stale |= this.steps.len() + 2 > clock.mask() as usize;
@@ -243,6 +248,37 @@ impl<'s, P: Policy> Orders<'s, P> {
             joined: state.globals[self.slot + 2].known().unwrap_or(0),
         });
         Ok(self.steps.len() - 1)
+    }
+
+    /// Notes that the step which the state has just taken makes a difference, if `changes` is true.
+    fn note_change(&self, executor: &mut Executor<'_>, state: &mut State, changes: Term) {
+        let (now, last) = (state.globals[self.slot], state.globals[self.slot + 3]);
+        Rc::make_mut(&mut state.globals)[self.slot + 3] =
+            executor.algebra.select(changes, self.clock, now, last);
+    }
+
+    /// That the round which has just ended has made a difference. A run is as good without any that has
+    /// not, so a loop that spins needs no bound.
+    fn has_progressed(&mut self, executor: &mut Executor<'_>, state: &State) -> Term {
+        let earlier = self.heads.insert((state.frame.depth, state.frame.site), state.clone());
+        let Some(mut earlier) = earlier.filter(|_| state.globals[self.slot + 1] == Value::ZERO)
+        else {
+            return Term::TRUE;
+        };
+        Rc::make_mut(&mut earlier.globals)[self.slot] = state.globals[self.slot];
+        let (failures, mut differences) = (executor.failures.len(), Vec::new());
+        let joined = executor.join(
+            &mut earlier,
+            &mut state.clone(),
+            &mut |algebra: &mut Algebra<'_>, _, one, other| {
+                let same = algebra.terms.equal(one, other);
+                differences.push(algebra.terms.not(same));
+                one
+            },
+        );
+        let is_clean = joined.is_ok() && executor.failures.len() == failures;
+        executor.failures.truncate(failures);
+        if is_clean { executor.algebra.terms.or(differences) } else { Term::TRUE }
     }
 
     fn add_uses(
@@ -347,6 +383,18 @@ impl<'s, P: Policy> Orders<'s, P> {
                 executor.access(state, address, code.size_of(kind), true)?;
                 let (value, step) =
                     (executor.get(state, value), self.add_step(executor, state, false)?);
+                let mut changes = Term::TRUE;
+                if matches!(kind, Kind::Int { .. }) && !self.heads.is_empty() {
+                    let (first, old) =
+                        (executor.load(state, address, kind)?, executor.arbitrary(kind));
+                    let reads: Vec<Access> =
+                        accesses.iter().map(|&own| Access { writes: false, ..own }).collect();
+                    let uses =
+                        self.add_uses(executor, state, step, address, &reads, Some((kind, old)));
+                    self.reads.push((uses, first));
+                    changes = executor.algebra.test(Operation::NotEqual, kind, old, value);
+                }
+                self.note_change(executor, state, changes);
                 for own in self
                     .add_uses(executor, state, step, address, &accesses, Some((kind, value)))
                     .into_iter()
@@ -374,6 +422,7 @@ impl<'s, P: Policy> Orders<'s, P> {
                 if is_shared {
                     let step = self.add_step(executor, state, false)?;
                     self.add_uses(executor, &before, step, address, &accesses, None);
+                    self.note_change(executor, state, Term::TRUE);
                 } else {
                     executor.record(&mut state.history, Event::Ticks(self.thread, 1));
                 }
@@ -433,6 +482,7 @@ impl<'s, P: Policy> Orders<'s, P> {
                     accesses: self.accesses,
                 });
                 self.steps[step].spawns = Some(number);
+                self.note_change(executor, state, Term::TRUE);
                 state.set(target, Value::Known(number.into()));
             }
             Instruction::Join(thread) => {
@@ -708,10 +758,7 @@ impl<'s, P: Policy> Orders<'s, P> {
         for (number, step) in self.steps.iter().enumerate() {
             let clock = executor.algebra.term(step.clock, self.clock);
             if model.holds(executor.algebra.terms, step.guard) {
-                let time = crate::algebra::Algebra::bits_of(
-                    model.value(executor.algebra.terms, clock),
-                    self.clock,
-                );
+                let time = Algebra::bits_of(model.value(executor.algebra.terms, clock), self.clock);
                 taken.push((time, racer != Some(number), number));
             }
         }
@@ -739,14 +786,28 @@ impl<'s, P: Policy> Orders<'s, P> {
 }
 
 impl<P: Policy> Policy for Orders<'_, P> {
+    fn enters_loop(
+        &mut self,
+        _: &mut Executor<'_>,
+        state: State,
+    ) -> Result<Option<State>, Stopped> {
+        self.heads.insert((state.frame.depth, state.frame.site), state.clone());
+        Ok(Some(state))
+    }
+
     fn repeats(
         &mut self,
         executor: &mut Executor<'_>,
-        state: State,
+        mut state: State,
         counted: bool,
         rounds: &mut u64,
     ) -> Result<Option<State>, Stopped> {
-        self.bounds.repeats(executor, state, counted, rounds)
+        let has_progressed = self.has_progressed(executor, &state);
+        match executor.restrict(&mut state, has_progressed) {
+            Ok(()) => self.bounds.repeats(executor, state, counted, rounds),
+            Err(Halt::Over) => Ok(None),
+            Err(Halt::Stopped(stopped)) => Err(stopped),
+        }
     }
 
     fn recurses(

@@ -97,8 +97,8 @@ impl Policy for Bounds {
 struct Queries<'a> {
     choice: &'a SolverChoice,
     solver: Option<Box<dyn Solver>>,
-    /// What all runs obey.
-    given: Term,
+    /// What all runs obey. The second part is added only to queries that have a model without it.
+    given: [Term; 2],
     congruence: bool,
 }
 
@@ -112,21 +112,21 @@ impl Queries<'_> {
     ) -> Result<Option<Valuation>, Stopped> {
         let query = executor.algebra.terms.or(formulas);
         let (ranges, terms) = (executor.algebra.ranges([query]), &mut *executor.algebra.terms);
-        let mut query = terms.and([query, ranges, self.given]);
+        let mut query = terms.and([query, ranges, self.given[0]]);
         if self.congruence {
             query = crate::congruence::strengthen(terms, query, self.choice, budget)?;
         }
-        if let Some(truth) = terms.value(query) {
+        let whole = terms.and([query, self.given[1]]);
+        if let Some(truth) = terms.value(whole) {
             return Ok(truth.is_true().then(Valuation::default));
         }
         let solver = match &mut self.solver {
             Some(solver) => solver,
             empty => empty.insert(self.choice.start(terms, &[])?),
         };
-        solver
-            .check(terms, &[query], budget)?
-            .then(|| Valuation::read(&mut **solver, terms, &[query]))
-            .transpose()
+        let is_possible = solver.check(terms, &[query], budget)?
+            && (whole == query || solver.check(terms, &[whole], budget)?);
+        is_possible.then(|| Valuation::read(&mut **solver, terms, &[whole])).transpose()
     }
 }
 
@@ -162,8 +162,9 @@ impl Engine<Question> for Unwind {
                 let start = executor.start();
                 sweep(&mut executor, start, &mut bounds)?;
             }
-            let given =
-                orders.as_mut().map_or(Ok(Term::TRUE), |orders| orders.constrain(&mut executor))?;
+            let given = orders
+                .as_mut()
+                .map_or(Ok([Term::TRUE; 2]), |orders| orders.constrain(&mut executor))?;
             let mut queries = Queries {
                 choice: &context.solver,
                 solver: None,

@@ -72,7 +72,7 @@ pub(crate) struct Orders<'s, P> {
     is_stale: bool,
     clock: Kind,
     /// Where a state keeps its clock, how many atomic sections it is in, the threads that it has joined, and the
-    /// clock of its last step that has changed anything for others.
+    /// number of its last step that has changed anything for others.
     slot: usize,
     thread: u32,
     threads: Vec<Start>,
@@ -90,6 +90,8 @@ pub(crate) struct Orders<'s, P> {
     joins: Vec<(usize, Value)>,
     ends: Vec<usize>,
     constraints: Vec<Term>,
+    /// That the clocks of each thread advance.
+    advances: Vec<Term>,
     /// By the depth and head of each loop that the thread is in: its state at the start of this round.
     heads: Map<(usize, Site), State>,
     /// For each of the executor's failures: its thread, and the step that races if that is what it is.
@@ -139,6 +141,7 @@ impl<'s, P: Policy> Orders<'s, P> {
             joins,
             ends,
             constraints,
+            advances: Vec::new(),
             heads: Map::default(),
             culprits,
         };
@@ -230,7 +233,7 @@ impl<'s, P: Policy> Orders<'s, P> {
         if self.depth(state)? == 0 {
             let clock = executor.arbitrary(self.clock);
             let is_later = executor.algebra.test(Operation::Less, self.clock, before, clock);
-            self.constraints.push(executor.algebra.terms.implies(guard, is_later));
+            self.advances.push(executor.algebra.terms.implies(guard, is_later));
             Rc::make_mut(&mut state.globals)[self.slot] = clock;
         }
         executor.record(&mut state.history, Event::Ticks(self.thread, 1));
@@ -252,7 +255,10 @@ impl<'s, P: Policy> Orders<'s, P> {
 
     /// Notes that the step which the state has just taken makes a difference, if `changes` is true.
     fn note_change(&self, executor: &mut Executor<'_>, state: &mut State, changes: Term) {
-        let (now, last) = (state.globals[self.slot], state.globals[self.slot + 3]);
+        let (now, last) = (
+            Value::Known(self.steps.len() as u128 & self.clock.mask()),
+            state.globals[self.slot + 3],
+        );
         Rc::make_mut(&mut state.globals)[self.slot + 3] =
             executor.algebra.select(changes, self.clock, now, last);
     }
@@ -620,8 +626,9 @@ impl<'s, P: Policy> Orders<'s, P> {
         executor.algebra.terms.and([one.when, other.when, same])
     }
 
-    /// What every order of the steps obeys. Adds races and uses of dead objects to the failures.
-    pub fn constrain(&mut self, executor: &mut Executor<'_>) -> Result<Term, Stopped> {
+    /// What every order of the steps obeys, with the advance of clocks apart: many proofs do without.
+    /// Adds races and uses of dead objects to the failures.
+    pub fn constrain(&mut self, executor: &mut Executor<'_>) -> Result<[Term; 2], Stopped> {
         for (uses, first) in std::mem::take(&mut self.reads) {
             executor.budget.poll()?;
             let Some((step, (_, kind, value))) =
@@ -748,7 +755,8 @@ impl<'s, P: Policy> Orders<'s, P> {
                 }
             }
         }
-        Ok(executor.algebra.terms.and(std::mem::take(&mut self.constraints)))
+        Ok([&mut self.constraints, &mut self.advances]
+            .map(|all| executor.algebra.terms.and(std::mem::take(all))))
     }
 
     /// The run in `model` that leads to the executor's failure at `position`.

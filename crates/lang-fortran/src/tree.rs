@@ -123,6 +123,10 @@ pub(crate) enum Range {
     NotNegative,
     /// From zero, and less than one.
     Fraction,
+    /// Not negative, and never less than before, as a clock is.
+    Rising,
+    /// Not negative, and the same each time.
+    Fixed,
 }
 
 #[derive(Clone, Debug)]

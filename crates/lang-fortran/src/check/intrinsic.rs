@@ -348,7 +348,7 @@ impl Checker<'_> {
             ("command_argument_count" | "rand", ..) => {
                 let (range, of_type) = match own.name {
                     "rand" => (Range::Fraction, Type::Real(4)),
-                    _ => (Range::NotNegative, Type::INTEGER),
+                    _ => (Range::Fixed, Type::INTEGER),
                 };
                 let supply = Supply { name: own.name.to_uppercase(), range };
                 return Ok(Some(Expression::scalar(Form::Input(supply), of_type, span)));

@@ -15,8 +15,8 @@ use quod_code::Fault;
 const SUPPLIERS: [(&str, &[&str], usize, Range); 13] = [
     ("random_number", &["harvest"], 0, Range::Fraction),
     ("random_seed", &["put", "size", "get"], 1, Range::NotNegative),
-    ("cpu_time", &["time"], 0, Range::NotNegative),
-    ("system_clock", &["count", "count_rate", "count_max"], 0, Range::NotNegative),
+    ("cpu_time", &["time"], 0, Range::Rising),
+    ("system_clock", &["count", "count_rate", "count_max"], 0, Range::Rising),
     ("date_and_time", &["date", "time", "zone", "values"], 0, Range::Any),
     ("get_command", &["command", "length", "status"], 0, Range::NotNegative),
     ("get_command_argument", &["number", "value", "length", "status"], 1, Range::NotNegative),
@@ -235,6 +235,10 @@ impl Checker<'_> {
             let Some(arguments) = arrange(names, actuals.to_vec()) else { return Ok(None) };
             let one = |(position, own): (usize, Option<Expression>)| match position < read {
                 true => Some(self.output(own?)),
+                // All but the first result of a clock are its constants.
+                false if range == Range::Rising && position > 0 => {
+                    Some(self.input(own?, names[position], Range::Fixed))
+                }
                 false => Some(self.input(own?, name, range)),
             };
             return arguments

@@ -55,6 +55,8 @@ struct Lowering<'a> {
     /// In this order, a host comes before its internal procedures.
     owed: BTreeSet<usize>,
     upkeep: OrderedMap<(Upkeep, usize), u32>,
+    /// The latest value of each input that depends on its earlier ones, and whether there is any.
+    latest: Map<(String, quod_code::Kind), [Operand; 2]>,
     /// Whether this only looks for the value of a constant.
     is_folding: bool,
     has_failed: bool,
@@ -90,6 +92,7 @@ impl<'a> Lowering<'a> {
             program,
             script,
             out: Builder::new(8),
+            latest: Map::default(),
             frame: Frame::default(),
             homes: Map::default(),
             blocks: Map::default(),

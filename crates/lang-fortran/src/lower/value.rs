@@ -241,6 +241,20 @@ impl<'a> Lowering<'a> {
             let is_in_range = self.out.compute(Operation::LessEqual, &[zero, value]);
             self.out.assume(is_in_range);
         }
+        if let Range::Rising | Range::Fixed = supply.range {
+            let fresh = || [kind, Kind::BOOL].map(|kind| self.out.global(kind, None));
+            let [latest, is_set] =
+                *self.latest.entry((supply.name.clone(), kind)).or_insert_with(fresh);
+            if supply.range == Range::Rising {
+                let rises = self.out.compute(Operation::LessEqual, &[latest, value]);
+                self.out.assume(rises);
+            }
+            let (own, yes) =
+                (self.out.select(is_set, latest, value), self.out.constant(Kind::BOOL, 1));
+            self.out.copy(latest, if supply.range == Range::Fixed { own } else { value });
+            self.out.copy(is_set, yes);
+            return self.out.keep(latest);
+        }
         if supply.range == Range::Fraction {
             let one = self.out.number(kind, 1);
             let is_in_range = self.out.compute(Operation::Less, &[value, one]);

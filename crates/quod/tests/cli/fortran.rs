@@ -44,6 +44,21 @@ fn every_engine_runs_the_language_as_gfortran_does() {
 }
 
 #[test]
+fn clocks_never_go_back_and_constants_of_the_surroundings_stay() {
+    let start =
+        "call system_clock(i, m); call cpu_time(s); call system_clock(j, n); call cpu_time(t)";
+    for (claim, verdict) in [
+        ("i <= j .and. m == n .and. s <= t .and. iargc() == command_argument_count()", "holds"),
+        ("i == j", "violated"),
+        ("iargc() /= 3", "violated"),
+    ] {
+        let found =
+            result(&format!("{start}\ncall assert({claim})"), &["--property", "assertions"]);
+        assert_eq!(found["verdict"], verdict, "{claim}");
+    }
+}
+
+#[test]
 fn each_fault_is_named_at_its_line() {
     let list = "integer, allocatable :: a(:); integer, pointer :: p, q";
     for (property, body) in [

@@ -198,7 +198,7 @@ impl Executor<'_> {
         Ok(self.choose(kind, values))
     }
 
-    fn store(
+    pub fn store(
         &mut self,
         state: &mut State,
         address: Value,

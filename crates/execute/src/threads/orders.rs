@@ -28,6 +28,8 @@ pub(crate) struct Sharing {
     bytes: Footprint,
     /// By object: those that the pointers written to it point into.
     pointees: Map<u32, BTreeSet<u32>>,
+    /// By shared object: the threads that write it.
+    writers: Map<u32, Set<u32>>,
     /// How many steps there are.
     steps: usize,
 }
@@ -213,7 +215,11 @@ impl<'s, P: Policy> Orders<'s, P> {
         self.touched.extend(accesses.iter().map(|&access| ((self.thread, access), self.accesses)));
         let is_shared =
             accesses.iter().any(|&access| self.sharing.bytes.conflicts(access).next().is_some());
-        accesses.iter().filter(|_| is_shared).for_each(|&access| self.share(access));
+        for &access in accesses.iter().filter(|_| is_shared) {
+            self.share(access);
+            self.is_stale |= access.writes
+                && self.sharing.writers.entry(access.object).or_default().insert(self.thread);
+        }
         is_shared
     }
 
@@ -354,6 +360,9 @@ impl<'s, P: Policy> Orders<'s, P> {
         let accesses: Vec<Access> =
             instruction.touches(code).flat_map(|own| executor.accesses(state, own)).collect();
         let (is_shared, depth) = (self.is_shared(&accesses), self.depth(state)?);
+        // What no other thread writes, this one keeps in its own memory, and reads from there.
+        let writers = accesses.iter().filter_map(|access| self.sharing.writers.get(&access.object));
+        let is_own = writers.flatten().all(|&writer| writer == self.thread);
         let address =
             instruction.touches(code).next().map_or(Value::ZERO, |own| executor.get(state, own.0));
         if let (true, Instruction::Load { kind, .. } | Instruction::Store { kind, .. }) =
@@ -374,7 +383,7 @@ impl<'s, P: Policy> Orders<'s, P> {
             )?;
         }
         match *instruction {
-            Instruction::Load { target, kind, .. } if is_shared => {
+            Instruction::Load { target, kind, .. } if is_shared && !is_own => {
                 let first = executor.load(state, address, kind)?;
                 let (value, step) = (
                     self.unknown(executor, state, kind, first, &accesses)?,
@@ -391,16 +400,27 @@ impl<'s, P: Policy> Orders<'s, P> {
                     (executor.get(state, value), self.add_step(executor, state, false)?);
                 let mut changes = Term::TRUE;
                 if matches!(kind, Kind::Int { .. }) && !self.heads.is_empty() {
-                    let (first, old) =
-                        (executor.load(state, address, kind)?, executor.arbitrary(kind));
-                    let reads: Vec<Access> =
-                        accesses.iter().map(|&own| Access { writes: false, ..own }).collect();
-                    let uses =
-                        self.add_uses(executor, state, step, address, &reads, Some((kind, old)));
-                    self.reads.push((uses, first));
+                    let mut old = executor.load(state, address, kind)?;
+                    if !is_own {
+                        let first = std::mem::replace(&mut old, executor.arbitrary(kind));
+                        let reads: Vec<Access> =
+                            accesses.iter().map(|&own| Access { writes: false, ..own }).collect();
+                        let uses = self.add_uses(
+                            executor,
+                            state,
+                            step,
+                            address,
+                            &reads,
+                            Some((kind, old)),
+                        );
+                        self.reads.push((uses, first));
+                    }
                     changes = executor.algebra.test(Operation::NotEqual, kind, old, value);
                 }
                 self.note_change(executor, state, changes);
+                if is_own {
+                    executor.store(state, address, kind, value)?;
+                }
                 for own in self
                     .add_uses(executor, state, step, address, &accesses, Some((kind, value)))
                     .into_iter()

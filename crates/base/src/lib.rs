@@ -15,6 +15,13 @@ pub use rustc_hash::FxBuildHasher as Hasher;
 pub use tokens::{Lexicon, Span, Token, TokenKind, Tokens};
 pub use xml::{Element, Xml};
 
+/// The folder for what quod can make again, unless the user has no home.
+pub fn cache_folder() -> Option<std::path::PathBuf> {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").map(std::path::PathBuf::from);
+    let chosen = chosen.filter(|folder| folder.is_absolute());
+    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("quod"))
+}
+
 /// A hash map without a random seed, so that runs repeat.
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
 /// A hash set without a random seed, so that runs repeat.

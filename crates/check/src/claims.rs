@@ -20,7 +20,9 @@ impl Checkable for Claims {
                     accepted.notes.extend(whole.check_proof(invariant, context)?.notes);
                 }
                 Evidence::NoFairRun(proof) => {
-                    proof.product.check_proof(&proof.invariant, context)?;
+                    let lacking = || NotAccepted::Rejected("the proof has no invariant".into());
+                    let (product, invariant) = proof.certificate.as_ref().ok_or_else(lacking)?;
+                    product.check_proof(invariant, context)?;
                 }
                 Evidence::FixedPoint => {}
                 Evidence::Refutation(run) => {

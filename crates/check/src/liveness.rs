@@ -16,9 +16,11 @@ impl Checkable for Liveness {
 
     fn check_proof(&self, proof: &Reduced, context: &mut Context) -> Result<Accepted, NotAccepted> {
         let mut trusted = proof.steps.clone();
-        trusted.extend(proof.product.check_proof(&proof.invariant, context)?.trusted);
+        if let Some((product, invariant)) = &proof.certificate {
+            trusted.extend(product.check_proof(invariant, context)?.trusted);
+        }
         // The notes speak of the product, whose monitor may rule out runs that the model has.
-        Ok(Accepted { trusted, ..Accepted::default() })
+        Ok(Accepted { trusted, unchecked: proof.certificate.is_none(), ..Accepted::default() })
     }
 }
 

@@ -75,14 +75,8 @@ pub(crate) fn compile(units: &[Unit<'_>], class_path: &[PathBuf]) -> Result<Vec<
 /// The class files of the models. Compiling them takes longer than most checks, so the user's cache
 /// keeps them if it can: their number, and then each after its length.
 pub(crate) fn models() -> Result<Vec<Vec<u8>>, String> {
-    let home = std::env::var_os("HOME").map(|home| PathBuf::from(home).join(".cache"));
-    let folder = std::env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .or(home)
-        .filter(|own| own.is_absolute());
-    let path = folder.map(|own| {
-        own.join(format!("quod/java-models-{:016x}", quod_base::Hasher.hash_one(MODELS)))
-    });
+    let name = format!("java-models-{:016x}", quod_base::Hasher.hash_one(MODELS));
+    let path = quod_base::cache_folder().map(|folder| folder.join(name));
     let unpack = |mut bytes: Bytes<'_>| -> Option<Vec<Vec<u8>>> {
         let count = bytes.u32().filter(|&count| count > 0)?;
         let file = |_| {

@@ -46,12 +46,8 @@ fn stub_flags(folder: &Path) -> Result<Vec<String>, String> {
         command.current_dir(folder);
         command
     };
-    let cache = std::env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let cache = cache
-        .ok_or("there is no home folder for the crate `kani`; set XDG_CACHE_HOME")?
-        .join("quod");
+    let cache = quod_base::cache_folder()
+        .ok_or("there is no home folder for the crate `kani`; set XDG_CACHE_HOME")?;
     let home = cache.join(format!(
         "kani-{:x}",
         quod_base::Hasher.hash_one((run(rustc().arg("-vV"))?, MACROS, KANI, FLAGS))

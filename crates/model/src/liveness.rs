@@ -21,22 +21,21 @@ impl Model for Liveness {
     type Refutation = Trace;
 }
 
-/// A proof that there is no fair run: a safety question that such a run would violate, and an
-/// invariant for it.
+/// A proof that there is no fair run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reduced {
-    /// The system with a monitor.
-    pub product: Safety,
-    /// The proof of `product`.
-    pub invariant: Invariant,
-    /// The transformations that made `product`, on which the proof relies.
+    /// A safety question that such a run would violate, which is the system with a monitor, and an
+    /// invariant for it. A fixed point over all states leaves none.
+    pub certificate: Option<(Safety, Invariant)>,
+    /// What the proof relies on: the transformations that made the question, or the method.
     pub steps: Vec<String>,
 }
 
 impl HasTerms for Reduced {
     fn visit_terms(&mut self, visit: &mut dyn FnMut(&mut Term)) {
+        let Some((product, invariant)) = &mut self.certificate else { return };
         let System { variables, inputs, init, constraints, fairness, actions } =
-            Arc::make_mut(&mut self.product.system);
+            Arc::make_mut(&mut product.system);
         for variable in variables {
             variable.initial.iter_mut().chain([&mut variable.term]).for_each(&mut *visit);
         }
@@ -45,8 +44,8 @@ impl HasTerms for Reduced {
             let updates = action.updates.iter_mut().flat_map(|(variable, value)| [variable, value]);
             updates.chain([&mut action.guard]).for_each(&mut *visit);
         }
-        visit(&mut self.product.bad);
-        self.invariant.visit_terms(visit);
+        visit(&mut product.bad);
+        invariant.visit_terms(visit);
     }
 }
 

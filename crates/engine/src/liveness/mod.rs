@@ -26,8 +26,7 @@ impl<E: Engine<Safety>> Engine<Liveness> for KLiveness<E> {
             match self.0.run(&product, context)? {
                 Outcome::Holds(invariant) => {
                     return Ok(Outcome::Holds(Reduced {
-                        product,
-                        invariant,
+                        certificate: Some((product, invariant)),
                         steps: vec!["k-liveness".into()],
                     }));
                 }

@@ -105,8 +105,7 @@ fn proof(rounds: &Liveness, dead: &[Term], terms: &mut Terms) -> Reduced {
         .map(|(reached, &inside)| terms.implies(reached, inside))
         .collect();
     Reduced {
-        product,
-        invariant: Invariant { conjuncts, depth: 1 },
+        certificate: Some((product, Invariant { conjuncts, depth: 1 })),
         steps: vec!["k-liveness".into()],
     }
 }

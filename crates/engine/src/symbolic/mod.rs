@@ -15,7 +15,7 @@ use checker::Checker;
 use partition::Direction;
 use quod_base::Stopped;
 use quod_model::{Claim, Claims, Context, Engine, Evidence, Finding, Findings, Invariant};
-use quod_model::{Liveness, Outcome, Safety, Survey, System, Trace};
+use quod_model::{Liveness, Outcome, Reduced, Safety, Survey, System, Trace};
 use quod_term::Term;
 use std::time::{Duration, Instant};
 
@@ -73,6 +73,17 @@ impl Engine<Safety> for Symbolic {
             Some(states) => Outcome::Holds(Invariant { conjuncts: vec![states], depth: 1 }),
             None => Outcome::Unknown("a backward search gives no invariant".into()),
         })
+    }
+}
+
+impl Engine<Liveness> for Symbolic {
+    fn run(
+        &mut self,
+        model: &Liveness,
+        context: &mut Context,
+    ) -> Result<Outcome<Liveness>, Stopped> {
+        let proof = || Outcome::Holds(Reduced { certificate: None, steps: vec!["bdd".into()] });
+        Ok(self.lasso(model, context)?.map_or_else(proof, Outcome::Violated))
     }
 }
 

@@ -54,6 +54,10 @@ impl Goal for Liveness {
         terms: &Terms,
         (): &(),
     ) -> Result<Box<dyn Engine<Self>>, String> {
+        if let Some(engine) = super::claims::symbolic(stage).filter(|_| stage.transform.is_empty())
+        {
+            return Ok(Box::new(engine));
+        }
         let is_reduction = |name: &&str| [L2S, K_LIVENESS, RLIVE].contains(name);
         let names = stage.transform.iter().map(String::as_str).filter(|&name| name != STABILIZE);
         if let Some(early) = names.clone().next().filter(|first| !is_reduction(first)) {

@@ -136,8 +136,15 @@ fn compare(format: Format, seeds: u64, stages: &[&str]) {
     assert!(verdicts.contains(&true) && verdicts.contains(&false));
 }
 
-const ON_BITS: &[&str] =
-    &["bmc", "l2s,ic3", "k-liveness", "rlive", "stabilize,l2s,ic3", "stabilize,k-liveness,ic3"];
+const ON_BITS: &[&str] = &[
+    "bmc",
+    "bdd",
+    "l2s,ic3",
+    "k-liveness",
+    "rlive",
+    "stabilize,l2s,ic3",
+    "stabilize,k-liveness,ic3",
+];
 
 #[test]
 fn circuits_with_fairness() {

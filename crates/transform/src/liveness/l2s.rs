@@ -67,6 +67,6 @@ impl Lift<Liveness, Safety> for LivenessToSafety {
                 "there is no fair lasso, but with infinitely many states a run need not be one";
             return Err(Stopped::Declined(reason.into()));
         }
-        Ok(Reduced { product: product.clone(), invariant, steps: vec!["l2s".into()] })
+        Ok(Reduced { certificate: Some((product.clone(), invariant)), steps: vec!["l2s".into()] })
     }
 }

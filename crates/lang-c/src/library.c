@@ -243,6 +243,58 @@ int vprintf(const char *format, __builtin_va_list rest) {
   int written;
   return written;
 }
+
+/* Printing to a string is exact, for integers, characters and strings. */
+struct __quod_sink { char *text; size_t room, length; };
+static void __quod_put(struct __quod_sink *sink, const char *text, int step, long count) {
+  for (; count > 0; count--, text += step, sink->length++)
+    if (sink->length + 1 < sink->room) sink->text[sink->length] = *text;
+}
+static int __quod_amount(const char **format, __builtin_va_list *rest) {
+  int amount = 0;
+  if (**format == '*') return ++*format, __builtin_va_arg(*rest, int);
+  while (isdigit(**format)) amount = 10 * amount + *(*format)++ - '0';
+  return amount;
+}
+int vsnprintf(char *text, size_t room, const char *format, __builtin_va_list rest) {
+  struct __quod_sink sink = {text, room, 0};
+  while (*format) {
+    if (*format++ != '%') { __quod_put(&sink, format - 1, 1, 1); continue; }
+    char is_left = 0, has_zeros = 0, sign = 0, digits[24], *end = digits + 24;
+    for (; *format && strchr("-0+ ", *format); format++)
+      if (*format == '-') is_left = 1;
+      else if (*format == '0') has_zeros = 1;
+      else if (sign != '+') sign = *format;
+    int width = __quod_amount(&format, &rest), precision = *format == '.' ? format++, __quod_amount(&format, &rest) : -1, size = sizeof(int);
+    if (width < 0) is_left = 1, width = -width;
+    for (; *format && strchr("hlzt", *format); format++) size = *format == 'h' ? size / 2 : format[-1] == 'l' ? 8 : sizeof(long);
+    char letter = *format++;
+    const char *start = end;
+    long zeros = 0;
+    if (letter != 'd' && letter != 'i') sign = 0;
+    if (letter == 's') start = __builtin_va_arg(rest, char *), end = (char *)start + __quod_length(start, precision < 0 ? -1 : precision);
+    else if (letter == 'c' || letter == '%') start--, digits[23] = letter == '%' ? letter : __builtin_va_arg(rest, int);
+    else if (letter && strchr("diuoxX", letter)) {
+      u64 mask = -1ull >> (64 - 8 * size), number = mask & (size == 8 ? __builtin_va_arg(rest, u64) : __builtin_va_arg(rest, unsigned));
+      unsigned base = letter == 'o' ? 8 : letter == 'x' || letter == 'X' ? 16 : 10;
+      if ((letter == 'd' || letter == 'i') && number > mask / 2) sign = '-', number = -number & mask;
+      for (; number; number /= base) *(char *)--start = (letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[number % base];
+      zeros = precision >= 0 ? precision : has_zeros && !is_left && width > !!sign ? width - !!sign : 1;
+      zeros = zeros > end - start ? zeros - (end - start) : 0;
+    } else __quod_unknown_conversion();
+    long blanks = width - !!sign - zeros - (end - start);
+    __quod_put(&sink, " ", 0, is_left ? 0 : blanks);
+    __quod_put(&sink, &sign, 0, !!sign);
+    __quod_put(&sink, "0", 0, zeros);
+    __quod_put(&sink, start, 1, end - start);
+    __quod_put(&sink, " ", 0, is_left ? blanks : 0);
+  }
+  if (room) text[sink.length < room ? sink.length : room - 1] = 0;
+  return sink.length;
+}
+int snprintf(char *text, size_t room, const char *format, ...) { __builtin_va_list rest; __builtin_va_start(rest); return vsnprintf(text, room, format, rest); }
+int sprintf(char *text, const char *format, ...) { __builtin_va_list rest; __builtin_va_start(rest); return vsnprintf(text, -1, format, rest); }
+
 int vfprintf(void *stream, const char *format, __builtin_va_list rest) { return vprintf(format, rest); }
 int printf(const char *format, ...) { __builtin_va_list rest; __builtin_va_start(rest); return vprintf(format, rest); }
 int fprintf(void *stream, const char *format, ...) { __builtin_va_list rest; __builtin_va_start(rest); return vprintf(format, rest); }

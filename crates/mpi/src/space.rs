@@ -64,7 +64,7 @@ impl Setting {
             delays_receives,
             ranks,
             is_fortran: false,
-            detail: Detail { large: 1 << 16, skips_loops: true, input: None },
+            detail: Detail { large: 1 << 16, long: 1 << 11, input: None },
             cause: |_, fault, _| format!("{fault:?}"),
         }
     }
@@ -74,7 +74,9 @@ impl Setting {
     pub fn refined(&self, reason: &str) -> Option<Detail> {
         let (open, detail) = (Open(reason.split_once(NEEDS)?.1.parse().ok()?), self.detail);
         Some(match () {
-            () if open.meets(Open::LOOP) => Detail { skips_loops: false, ..detail },
+            () if open.meets(Open::LOOP) => {
+                Detail { long: detail.long.saturating_mul(256), ..detail }
+            }
             () if open.meets(Open::LARGE) => {
                 Detail { large: detail.large.saturating_mul(64), ..detail }
             }

@@ -108,15 +108,14 @@ impl Mpi {
                 return Ok(Err(Stopped::Declined(reason)));
             }
         };
-        let (Detail { large, skips_loops, input }, mut run, mut has_skipped) =
+        let (Detail { large, long, input }, mut run, mut has_skipped) =
             (setting.detail, None, true);
         if let Outcome::Violated(route) = &solved.outcome {
             let told = match Space::new(&setting, &session.task.context.budget).tell(route) {
                 Ok(told) => told,
                 Err(stopped) => return Ok(Err(stopped)),
             };
-            let search =
-                serde_json::json!({"large": large, "skips_loops": skips_loops, "input": input});
+            let search = serde_json::json!({"large": large, "long": long, "input": input});
             has_skipped = told.has_skipped;
             run = Some(Run { search, route: route.clone(), story: self.story(told) });
         }
@@ -190,8 +189,7 @@ impl Subject for Mpi {
             let mut setting = self.setting(self.properties.iter().find(|own| own.0 == name)?.1);
             let (large, input) =
                 (run.search["large"].as_u64()?, run.search["input"].as_u64().map(|own| own as u32));
-            setting.detail =
-                Detail { large, skips_loops: run.search["skips_loops"] == true, input };
+            setting.detail = Detail { large, long: run.search["long"].as_u64()?, input };
             Some((Verdict::Violated, Self::search(&setting).check_refutation(&run.route, context)))
         })
     }

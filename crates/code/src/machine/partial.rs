@@ -12,8 +12,6 @@ use crate::{
 use quod_base::{Budget, Map, OrderedMap, Stopped};
 use std::hash::{Hash, Hasher};
 
-/// The rounds of loops, since the last external call, after which their values are left open.
-const LONG: u64 = 1 << 15;
 /// The top bits of an open value. Below them are the object of a pointer, if known, and the causes.
 const MARK: u128 = 0xfedc_0be1 << 96;
 
@@ -71,8 +69,8 @@ impl Open {
 pub struct Detail {
     /// The content of objects from this size upwards.
     pub large: u64,
-    /// Whether the results of long loops are.
-    pub skips_loops: bool,
+    /// What loops compute after this many rounds since the last external call.
+    pub long: u64,
     /// If this is given, every input has this value, and what is not set is zero.
     pub input: Option<u32>,
 }
@@ -269,7 +267,7 @@ impl Process {
                 let rounds = machine.rounds;
                 let ways = match machine.step_partly(detail, guarded) {
                     Ok(None) if rounds == machine.rounds => continue,
-                    Ok(None) if guessed.0 == 0 && (rounds < LONG || !detail.skips_loops) => {
+                    Ok(None) if guessed.0 == 0 && rounds < detail.long => {
                         continue;
                     }
                     Ok(None) => (

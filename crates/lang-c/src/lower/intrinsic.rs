@@ -9,6 +9,12 @@ use quod_term::{FloatSort, Rounding};
 
 const ASSUMPTIONS: [&str; 3] = ["__VERIFIER_assume", "__CPROVER_assume", "__builtin_assume"];
 
+/// The functions on floats whose last bits depend on the library.
+const INEXACT: [&str; 18] = [
+    "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "exp2",
+    "log", "log2", "log10", "pow", "cbrt", "hypot",
+];
+
 fn gives_input(name: &str) -> bool {
     name.starts_with("__VERIFIER_nondet_") || name.starts_with("nondet_")
 }
@@ -116,7 +122,9 @@ impl Lowering<'_> {
                 return Some(value);
             }
             ("__quod_from_file", []) => return Some(self.input("a file", Kind::BYTE)),
-            ("__quod_unknown_conversion", []) => self.unmodelled("a format with `%n` or `$`"),
+            ("__quod_unknown_conversion", []) => self.unmodelled(
+                "a format with `%n` or `$`, or that prints a float or a pointer to a string",
+            ),
             (_, &[condition]) if ASSUMPTIONS.contains(&name) => self.out.assume(condition),
             _ if name == self.settings.error_function => stop(self, Ending::Abort),
             ("abort" | "__builtin_trap", []) => stop(self, Ending::Abort),
@@ -199,8 +207,15 @@ impl Lowering<'_> {
     }
 
     fn on_floats(&mut self, name: &str, first: Operand, values: &[Operand]) -> Option<Operand> {
+        let is_parallel = || {
+            self.settings.entry == "main"
+                && self.unit.uses("MPI_Init") + self.unit.uses("MPI_Init_thread") > 0
+        };
         let out = &mut self.out;
         Some(match (name, values) {
+            _ if INEXACT.contains(&name) && is_parallel() => {
+                out.havoc(out.kind(first), Origin::Inexact)
+            }
             ("fabs", [_]) => out.absolute(first),
             ("__quod_signbit", [_]) => out.is_negative(first),
             ("copysign", &[_, second]) => out.copy_sign(first, second),

@@ -15,6 +15,7 @@ use crate::session::Session;
 use crate::subject::Subject;
 use crate::{Answer, Reading, Target, Validation};
 use quod_base::{Diagnostic, Source};
+use quod_code::{Instruction, Origin};
 use quod_lang_c::{DataModel, Settings};
 use quod_model::Context;
 use quod_story::Story;
@@ -47,7 +48,10 @@ impl C {
             _ => DataModel::Lp64,
         };
         let quod_lang_c::Program { code, hooks } = quod_lang_c::read(sources, &settings)?;
-        if Mpi::suits(&code, reading) {
+        // Only the search of an MPI program keeps an inexact value from refuting.
+        let is_inexact =
+            |own: &Instruction| matches!(own, Instruction::Havoc { origin: Origin::Inexact, .. });
+        if Mpi::suits(&code, reading) || code.instructions().any(|own| is_inexact(own.1)) {
             return Mpi::new(code, reading, false, &sources[0]).map(Parsed::subject);
         }
         let has_threads = code.instructions().any(|own| own.1.is_about_threads());

@@ -17,6 +17,7 @@ fn correct_programs_hold_and_compute_what_they_assert() {
     let bulk = [
         "static double big[10000000]; for (long i = 0; i < 2000000000; i++) big[i % 10000000] = i; MPI_Bcast(big, 10000000, MPI_DOUBLE, 0, W);",
         "static int big[50000]; for (int i = 0; i < 50000; i++) big[i] = i % 3; MPI_Bcast(&x, 1, MPI_INT, big[40001], W); assert(x == 2);",
+        "double sin(double), wave = sin(rank); MPI_Allreduce(MPI_IN_PLACE, &wave, 1, MPI_DOUBLE, MPI_SUM, W);",
         "if (MPI_Wtime() > 5) x = 1; if (rand() % 2) MPI_Barrier(W); else MPI_Barrier(W);",
         "if (!rank) MPI_Irecv(&y, 1, MPI_INT, 1, 0, W, r); MPI_Barrier(W); if (rank == 1) MPI_Rsend(&x, 1, MPI_INT, 0, 0, W); if (!rank) MPI_Wait(r, IGNORE);",
     ];
@@ -128,6 +129,11 @@ fn what_has_no_model_is_unknown_and_a_race_of_wildcards_can_fail_an_assertion() 
         out.starts_with("mpi: unknown (p.c:12: a run reaches the function `MPI_Win_fence`"),
         "{out}"
     );
+    let out = check(
+        &program("double sin(double); if (sin(rank) > 2) MPI_Barrier(W);"),
+        &["--property", "mpi"],
+    );
+    assert!(out.starts_with("mpi: unknown"), "{out}");
     let out =
         check(&program("if (rank) SEND(0) else { RECV(ANY) assert(y == 1); RECV(ANY) }"), &[]);
     assert!(out.starts_with("mpi: holds") && out.contains("assertions: violated"), "{out}");

@@ -98,3 +98,34 @@ fn random_programs_compute_what_gcc_does() {
         }
     }
 }
+
+#[test]
+fn printing_to_a_string_gives_what_the_c_library_does() {
+    let calls = [
+        r#""%d|%5d|%-5d|%05d|%+d|% d|%.3d|%.0d|%8.3d|%+01d", -7, 42, 42, -42, 1, 2, 5, 0, -5, 0"#,
+        r#""%u|%x|%X|%o|%hd|%hhu|%ld|%lld|%zu|%i", -1, 255, 255, 8, 70000, 300, -5L, -9223372036854775807LL - 1, sizeof(int), 0"#,
+        r#""%s|%6s|%-6s|%.2s|%*d|%.*s|%c|%3c|%%", "abc", "abc", "abc", "abc", -4, 1, 1, "xyz", 'q', 'r'"#,
+    ];
+    let prints: String = calls.iter().map(|call| format!("printf({call}); puts(\"\");")).collect();
+    let scratch = Scratch::with(&[(
+        "print.c",
+        &format!("#include <stdio.h>\nint main(void) {{ {prints} }}"),
+    )]);
+    assert_eq!(scratch.run("gcc", &["-w", "print.c", "-o", "print"]).status, 0);
+    let printed = scratch.run(scratch.path("print").to_str().unwrap(), &[]).out;
+    let claim = |(call, line): (&&str, &str)| {
+        let length = line.len();
+        format!(
+            "assert(sprintf(t, {call}) == {length} && !strcmp(t, {line:?})); assert(snprintf(t, 4, {call}) == {length} && strlen(t) == 3);\n"
+        )
+    };
+    let claims: String = calls.iter().zip(printed.lines()).map(claim).collect();
+    let text = format!(
+        "#include <assert.h>\n#include <stdio.h>\n#include <string.h>\nint main(void) {{ char t[99];\n{claims} }}"
+    );
+    std::fs::write(scratch.path("p.c"), text).unwrap();
+    for model in ["ILP32", "LP64"] {
+        let run = scratch.quod(&["check", "p.c", "--data-model", model]);
+        assert_eq!(run.status, 0, "{}{}", run.out, run.err);
+    }
+}

@@ -135,6 +135,8 @@ fn slurm_gives_the_local_verdicts_though_its_driver_is_killed_and_a_job_is_lost(
     signal(scratch.processes("work")[0], libc::SIGKILL);
     cluster.wait(|_| scratch.processes(GATE).is_empty());
     drop(gate);
+    // The dying reader may still hold the gate, and would take what is meant for the second try.
+    cluster.wait(|_| !scratch.processes(GATE).is_empty());
     open(scratch.gate());
     let run = finish(driver);
     assert!(run.status == 0 && run.err.contains("gate.aag (default): its job is lost"), "{run:?}");

@@ -20,7 +20,12 @@ fn a_batch_that_is_killed_or_stopped_halfway_loses_and_repeats_nothing() {
     let scratch = Scratch::with(&[]);
     let (truth, batch) =
         (scratch.write_tasks(), ["batch", "tasks.tsv", "--timeout=600", "--parallel=1"]);
-    let start = || (scratch.command(QUOD, &batch).spawn().unwrap(), scratch.gate());
+    let start = || {
+        let driver = scratch.command(QUOD, &batch).spawn().unwrap();
+        // A check that is dying may still hold the gate, so this waits for the new one.
+        wait_until(|| scratch.processes(GATE).pop());
+        (driver, scratch.gate())
+    };
     let no_check_is_left = || wait_until(|| scratch.processes(GATE).is_empty().then_some(()));
 
     let (mut driver, gate) = start();

@@ -127,6 +127,8 @@ pub(crate) enum Range {
     Rising,
     /// Not negative, and the same each time.
     Fixed,
+    /// A run may ask only once.
+    Once,
 }
 
 #[derive(Clone, Debug)]

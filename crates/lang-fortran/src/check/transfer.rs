@@ -241,12 +241,18 @@ impl Checker<'_> {
                 }
                 false => Some(self.input(own?, name, range)),
             };
-            return arguments
-                .into_iter()
-                .enumerate()
-                .filter_map(one)
-                .collect::<Checked<_>>()
-                .map(Some);
+            let mut actions: Vec<Action> =
+                arguments.into_iter().enumerate().filter_map(one).collect::<Checked<_>>()?;
+            // Random numbers are independent inputs, which they are not once a seed comes again.
+            if matches!(name, "random_seed" | "srand") && !actuals.is_empty() {
+                let supply = Supply { name: "a second use of the seed".into(), range: Range::Once };
+                actions.push(Action::Evaluate(Expression::scalar(
+                    Form::Input(supply),
+                    Type::INTEGER,
+                    span,
+                )));
+            }
+            return Ok(Some(actions));
         }
         let values: Vec<&Expression> = actuals.iter().map(|own| &own.value).collect();
         let is_condition =

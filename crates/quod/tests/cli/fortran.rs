@@ -111,6 +111,10 @@ fn what_has_no_model_is_named_only_if_it_matters() {
         ("read *, i\nif (i == 9) call elsewhere(i)", "`elsewhere`"),
         ("use netcdf\ni = nf90_close(1)", "`netcdf`"),
         ("read *, x\nif (sin(x) > 2) error stop", "`SIN`"),
+        (
+            "call srand(1); x = rand()\ncall srand(1); if (x /= rand()) error stop",
+            "a second use of the seed",
+        ),
         ("character(4) :: s\nwrite (s, '(i4)') 12; if (s /= '  12') error stop", "WRITE"),
         ("write (9, *) 1; rewind 9\nread (9, *) i; if (i /= 1) error stop", "may have written"),
         (

@@ -6,6 +6,7 @@ use crate::calls::{Effects, effects};
 use crate::{
     Code, Counting, Fault, Faults, Instruction, Kind, Operand, Operation, Procedure, Site,
 };
+use std::ops::Range;
 
 /// A set of registers.
 #[derive(Clone, Debug, Default)]
@@ -88,7 +89,7 @@ impl Flow {
             }
             roots
         };
-        let has_threads = code.instructions().any(|own| own.1.is_about_threads());
+        let has_threads = code.has_threads();
         let local = |procedure: &Procedure| Local {
             needed: vec![false; procedure.instructions.len()],
             live: labels(procedure, has_threads),
@@ -104,14 +105,10 @@ impl Flow {
         let mut flow =
             Self { locals, globals: roots(&code.globals), effects: Vec::new(), has_threads };
         let all = 0..code.procedures.len();
-        while all
-            .clone()
-            .rev()
-            .chain(all.clone())
-            .filter(|&one| flow.sweep(code, one, wanted))
-            .count()
-            > 0
-        {}
+        let mut grows = |&one: &usize| {
+            flow.sweep(code, one, 0..code.procedures[one].instructions.len(), wanted)
+        };
+        while all.clone().rev().chain(all.clone()).filter(&mut grows).count() > 0 {}
         flow.effects = effects(code, |site| flow.needed(site));
         flow
     }
@@ -146,15 +143,21 @@ impl Flow {
         self.locals[head.procedure as usize].counting[position].as_ref()
     }
 
-    /// One pass backwards. Tells whether anything has grown.
-    fn sweep(&mut self, code: &Code, own: usize, wanted: Faults) -> bool {
+    /// One pass backwards, from the end of a block. Tells whether anything has grown.
+    fn sweep(&mut self, code: &Code, own: usize, positions: Range<usize>, wanted: Faults) -> bool {
         let (mut live, mut grown) = (Registers::default(), false);
-        for (position, instruction) in code.procedures[own].instructions.iter().enumerate().rev() {
-            if let Instruction::Jump(_)
-            | Instruction::Branch { .. }
-            | Instruction::Return(_)
-            | Instruction::Stop(_) = instruction
+        let instructions = &code.procedures[own].instructions;
+        for position in positions.rev() {
+            let instruction = &instructions[position];
+            // A loop's test passes on what is live after the loop. If that waited for the next pass,
+            // each level of nesting would cost one.
+            if let Instruction::Jump(head) = *instruction
+                && let Some(test) =
+                    (head as usize..position).find(|&at| instructions[at].ends_block())
             {
+                grown |= self.sweep(code, own, head as usize..test + 1, wanted);
+            }
+            if instruction.ends_block() {
                 live.clone_from(&self.locals[own].roots);
                 for next in instruction.successors(position as u32) {
                     live.unite(self.locals[own].live[next as usize].as_ref().expect("a label"));

@@ -15,6 +15,7 @@ mod question;
 mod real;
 mod repetition;
 mod run;
+mod words;
 
 pub use address::Addresses;
 pub use arithmetic::{Kind, Operation, pointer, split_pointer};

@@ -213,6 +213,11 @@ impl Instruction {
         )
     }
 
+    /// Whether it jumps, returns or stops.
+    pub fn ends_block(&self) -> bool {
+        matches!(self, Self::Jump(_) | Self::Branch { .. } | Self::Return(_) | Self::Stop(_))
+    }
+
     /// The positions that may follow, if it stands at `position`.
     pub fn successors(&self, position: u32) -> impl Iterator<Item = u32> + use<> {
         let both = match *self {
@@ -365,6 +370,16 @@ impl Code {
     /// Whether any instruction is an [`Instruction::External`].
     pub fn has_externals(&self) -> bool {
         self.instructions().any(|own| matches!(own.1, Instruction::External { .. }))
+    }
+
+    /// Whether any instruction [`Instruction::is_about_threads`].
+    pub fn has_threads(&self) -> bool {
+        self.instructions().any(|own| own.1.is_about_threads())
+    }
+
+    /// Whether `site` is in a procedure that is no part of the user's source.
+    pub fn is_hidden(&self, site: Site) -> bool {
+        self.procedures[site.procedure as usize].hidden
     }
 
     /// Every instruction with its position.

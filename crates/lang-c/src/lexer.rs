@@ -2,7 +2,7 @@
 
 use quod_base::{Diagnostic, Map, Source};
 use quod_code::Place;
-use std::path::Path;
+use quod_lower::{marked_name, marked_source};
 
 /// Longest first.
 const PUNCTUATORS: [&str; 23] = [
@@ -178,16 +178,8 @@ impl<'a> Tokens<'a> {
             }
             "pragma" | "line" | "ident" => {}
             number if let Ok(number) = number.parse::<u32>() => {
-                if let Some((name, _)) = line
-                    .split_once('"')
-                    .and_then(|(_, rest)| rest.rsplit_once('"'))
-                    .filter(|_| preprocessed)
-                {
-                    let name = name.replace("\\\"", "\"").replace("\\\\", "\\");
-                    let read = || {
-                        Source::read(Path::new(&name))
-                            .map_or_else(|_| Source::new(&name, ""), Source::into_text)
-                    };
+                if let Some(name) = marked_name(line).filter(|_| preprocessed) {
+                    let read = || marked_source(&name);
                     (place.file, place.line) = (self.file(&name, read), number.wrapping_sub(1));
                 }
             }

@@ -25,7 +25,7 @@ fn library() -> String {
     include_str!("library.c").to_owned() + include_str!("threads.c") + &floats.concat()
 }
 
-/// Parsing and lowering recurse as deep as the source nests, up to [`parse::DEEPEST`].
+/// Parsing and lowering recurse as deep as the source nests, up to [`quod_lower::Nesting::DEEPEST`].
 const STACK_SIZE: usize = 1 << 30;
 
 /// The widths of `int`, `long` and pointers.
@@ -98,8 +98,9 @@ fn parsed<T: Send>(
     settings: &Settings,
     lower: fn(&syntax::Unit, &lexer::Tokens<'_>, &Settings) -> Result<T, String>,
 ) -> Result<T, Diagnostic> {
+    let texts = sources.iter().map(|source| preprocess::run(source, settings));
     let (library, texts) =
-        (Source::new("<library>", library()), preprocess::run(sources, settings)?);
+        (Source::new("<library>", library()), texts.collect::<Result<Vec<_>, _>>()?);
     let work = || {
         let mut tokens = lexer::Tokens::default();
         tokens.add(&library, library.text()?, false)?;

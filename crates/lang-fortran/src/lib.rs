@@ -10,8 +10,6 @@ mod script;
 mod syntax;
 mod tree;
 
-pub use lower::without_inexact;
-
 use quod_base::{Diagnostic, Source};
 use quod_code::Code;
 use quod_lower::Callable;
@@ -45,7 +43,7 @@ pub fn parse(sources: &[Source], settings: &Settings) -> Result<(), Diagnostic> 
     })
 }
 
-/// Reads and links `sources`. See [`without_inexact`] for the code whose runs are real.
+/// Reads and links `sources`.
 pub fn read(sources: &[Source], settings: &Settings) -> Result<Code, Diagnostic> {
     checked(sources, settings, lower::lower)
 }

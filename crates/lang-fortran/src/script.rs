@@ -3,6 +3,7 @@
 
 use quod_base::{Diagnostic, Source};
 use quod_code::Place;
+use quod_lower::{marked_name, marked_source};
 use std::path::{Path, PathBuf};
 
 /// How deep `INCLUDE` lines may nest.
@@ -157,13 +158,9 @@ impl Reader<'_> {
 
     /// Follows the preprocessor's `# LINE "FILE"`.
     fn follow(&mut self, marker: &str, place: &mut Place) {
-        let Some((line, rest)) = marker.split_once('"') else { return };
-        if let (Ok(line), Some((name, _))) = (line.trim().parse::<u32>(), rest.rsplit_once('"')) {
-            let name = name.replace("\\\"", "\"").replace("\\\\", "\\");
-            let read = || {
-                Source::read(Path::new(&name))
-                    .map_or_else(|_| Source::new(&name, ""), Source::into_text)
-            };
+        let line = marker.split('"').next().and_then(|line| line.trim().parse::<u32>().ok());
+        if let (Some(line), Some(name)) = (line, marked_name(marker)) {
+            let read = || marked_source(&name);
             (place.file, place.line) = (self.script.number(&name, read), line.wrapping_sub(1));
         }
     }

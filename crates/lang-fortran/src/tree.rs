@@ -127,8 +127,6 @@ pub(crate) enum Range {
     Rising,
     /// Not negative, and the same each time.
     Fixed,
-    /// A run may ask only once.
-    Once,
 }
 
 #[derive(Clone, Debug)]
@@ -563,6 +561,10 @@ impl Expression {
     pub fn number(number: i128, of_type: Type, span: Span) -> Self {
         let mask = of_type.kind().expect("an integer").mask();
         Self::scalar(Form::Constant(number as u128 & mask), of_type, span)
+    }
+
+    pub fn truth(truth: bool, span: Span) -> Self {
+        Self::scalar(Form::Constant(truth.into()), Type::LOGICAL, span)
     }
 
     pub fn elemental(function: Function, operands: Vec<Self>, of_type: Type, span: Span) -> Self {

@@ -318,6 +318,14 @@ impl Builder {
         target
     }
 
+    /// The [`Origin::Inexact`] result of the function `name`.
+    pub fn inexact(&mut self, kind: Kind, name: &str) -> Operand {
+        let remark = self.text(&format!("`{name}`, whose last bits depend on the library"));
+        let target = self.temporary(kind);
+        self.emit_with(Instruction::Havoc { target, origin: Origin::Inexact }, Some(remark));
+        target
+    }
+
     /// What memory holds at `address`. `remark` is the text that stands for it.
     pub fn load(&mut self, kind: Kind, address: Operand, remark: Option<Text>) -> Operand {
         let target = self.temporary(kind);

@@ -2,7 +2,7 @@
 //! and only its last instruction jumps backwards. Whatever `goto`s the source has, an engine that
 //! always takes the earliest position then meets all paths into a block before it leaves that block.
 
-use quod_base::{Map, components};
+use crate::forest::Forest;
 use quod_code::{Ending, Instruction, Loop, Place, Procedure, Text};
 
 pub(crate) struct Step {
@@ -20,18 +20,10 @@ pub(crate) struct Block {
 
 impl Block {
     pub fn is_closed(&self) -> bool {
-        self.steps.last().is_some_and(|step| {
-            matches!(
-                step.instruction,
-                Instruction::Jump(_)
-                    | Instruction::Branch { .. }
-                    | Instruction::Return(_)
-                    | Instruction::Stop(_)
-            )
-        })
+        self.steps.last().is_some_and(|step| step.instruction.ends_block())
     }
 
-    fn successors(&self) -> impl Iterator<Item = u32> + use<> {
+    pub fn successors(&self) -> impl Iterator<Item = u32> + use<> {
         self.steps.last().expect("a closed block").instruction.successors(0)
     }
 
@@ -68,18 +60,7 @@ pub(crate) fn lay_out(mut blocks: Vec<Block>, procedure: &mut Procedure) {
     }
     (procedure.instructions, procedure.places, procedure.remarks) = Default::default();
     skip_jumps(&mut blocks);
-    let (mut reached, mut seen) = (vec![0], vec![false; blocks.len()]);
-    let mut next = 0;
-    while let Some(&block) = reached.get(next) {
-        next += 1;
-        reached.extend(
-            blocks[block as usize]
-                .successors()
-                .filter(|&to| !std::mem::replace(&mut seen[to as usize], true)),
-        );
-    }
-    let (mut order, mut loops) = (Vec::new(), Vec::new());
-    arrange(&mut blocks, &reached, None, &mut order, &mut loops);
+    let (order, loops) = arrange(&mut blocks);
 
     let mut entries = vec![0; blocks.len()];
     order
@@ -126,41 +107,33 @@ fn skip_jumps(blocks: &mut [Block]) {
     blocks.iter_mut().for_each(|block| block.redirect(|to| resolve(&image, to)));
 }
 
-/// Adds `members` to `order`, ignoring the edges into `head`, which is the first of them.
-fn arrange(
-    blocks: &mut Vec<Block>,
-    members: &[u32],
-    head: Option<u32>,
-    order: &mut Vec<u32>,
-    loops: &mut Vec<(u32, u32)>,
-) {
-    let positions: Map<u32, usize> =
-        members.iter().copied().zip(0..).filter(|pair| Some(pair.0) != head).collect();
-    // The search takes the second way first, so that the first comes first in the order.
-    let inside = |position: usize| {
-        let mut all: Vec<usize> = blocks[members[position] as usize]
-            .successors()
-            .filter_map(|to| positions.get(&to).copied())
-            .collect();
-        all.reverse();
-        all
-    };
-    for group in components(members.len(), inside) {
-        let group: Vec<u32> = group.into_iter().map(|position| members[position]).collect();
-        let first = group[0];
-        if group.len() == 1
-            && (Some(first) == head || blocks[first as usize].successors().all(|to| to != first))
-        {
-            order.push(first);
-            continue;
+/// The order of the blocks that the first leads to, and the head and the new latch of each loop.
+fn arrange(blocks: &mut Vec<Block>) -> (Vec<u32>, Vec<(u32, u32)>) {
+    let forest = Forest::of(blocks);
+    // Each list is a stack: the latch of its loop comes last, and the rest in reverse postorder.
+    let (mut waiting, mut inside, mut loops) =
+        (Vec::new(), vec![Vec::new(); blocks.len()], Vec::new());
+    for &head in &forest.postorder {
+        let returning = &forest.returning[head as usize];
+        if !returning.is_empty() {
+            let latch = blocks.len() as u32;
+            for &from in returning {
+                blocks[from as usize].redirect(|to| if to == head { latch } else { to });
+            }
+            blocks.push(jump(head, blocks[head as usize].place));
+            inside[head as usize].push(latch);
+            loops.push((head, latch));
         }
-        arrange(blocks, &group, Some(first), order, loops);
-        let latch = blocks.len() as u32;
-        group.iter().for_each(|&member| {
-            blocks[member as usize].redirect(|to| if to == first { latch } else { to })
-        });
-        blocks.push(jump(first, blocks[first as usize].place));
-        order.push(latch);
-        loops.push((first, latch));
     }
+    for &block in &forest.postorder {
+        forest.heads[block as usize]
+            .map_or(&mut waiting, |head| &mut inside[head as usize])
+            .push(block);
+    }
+    let mut order = Vec::new();
+    while let Some(block) = waiting.pop() {
+        order.push(block);
+        waiting.extend(inside.get(block as usize).into_iter().flatten());
+    }
+    (order, loops)
 }

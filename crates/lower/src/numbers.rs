@@ -4,6 +4,11 @@ use crate::Builder;
 use quod_code::{Kind, Operand, Operation};
 use quod_term::Rounding;
 
+/// The powers of two below the width of `kind`.
+fn spans(kind: Kind) -> impl Iterator<Item = u32> {
+    (0..7).map(|level| 1 << level).filter(move |&span| span < kind.bits())
+}
+
 impl Builder {
     /// `then` if `condition` is true, and else `otherwise`.
     pub fn select(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Operand {
@@ -126,11 +131,7 @@ impl Builder {
 
     /// How many bits of an unsigned integer are set.
     pub fn count_ones(&mut self, mut value: Operand) -> Operand {
-        for span in (0..7)
-            .map(|level| 1u32 << level)
-            .filter(|&span| span < self.kind(value).bits())
-            .collect::<Vec<_>>()
-        {
+        for span in spans(self.kind(value)) {
             let mask = u128::MAX / ((1 << span) + 1);
             let shifted = self.with_constant(Operation::ShiftRight, value, span.into());
             let halves =
@@ -142,11 +143,7 @@ impl Builder {
 
     /// How many zeros an unsigned integer has above its highest one, or else below its lowest.
     pub fn count_zeros(&mut self, mut value: Operand, leading: bool) -> Operand {
-        for span in (0..7)
-            .map(|level| 1u32 << level)
-            .filter(|&span| span < self.kind(value).bits())
-            .collect::<Vec<_>>()
-        {
+        for span in spans(self.kind(value)) {
             let shifted = self.with_constant(
                 if leading { Operation::ShiftRight } else { Operation::ShiftLeft },
                 value,

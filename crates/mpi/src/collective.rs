@@ -77,17 +77,13 @@ impl Call<'_> {
     fn share(&mut self, name: &'static str, other: Option<usize>) -> Done<Buffer> {
         let (counts, starts, of_type) = match name {
             "sendbuf" => (
-                ["sendcount", "sendcounts", "count", "recvcount", "recvcounts"],
+                &["sendcount", "sendcounts", "count", "recvcount", "recvcounts"][..],
                 ["sdispls", "displs"],
                 "sendtype",
             ),
-            _ => (
-                ["recvcount", "recvcounts", "count", "count", "count"],
-                ["rdispls", "displs"],
-                "recvtype",
-            ),
+            _ => (&["recvcount", "recvcounts", "count"][..], ["rdispls", "displs"], "recvtype"),
         };
-        let (counts, of_type) = (self.either(&counts), self.either(&[of_type, "datatype"]));
+        let (counts, of_type) = (self.either(counts), self.either(&[of_type, "datatype"]));
         let (count, index) = (self.count_at(counts, other.unwrap_or(0))?, other.unwrap_or(0));
         let skipped = match starts.into_iter().find(|name| self.has(name)) {
             _ if !counts.ends_with('s') => count as i64 * index as i64,

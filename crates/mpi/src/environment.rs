@@ -35,7 +35,7 @@ impl Call<'_> {
             ("Get_processor_name", _) => {
                 let (address, end) =
                     (self.bits("name")?, if self.setting.is_fortran { b' ' } else { 0 });
-                let text = b"node".iter().copied().chain(std::iter::repeat_n(end, 1));
+                let text = b"node".iter().copied().chain([end]);
                 text.zip(address..)
                     .try_for_each(|(byte, at)| self.store(at, Kind::BYTE, byte.into(), "name"))?;
                 self.set("resultlen", 4)

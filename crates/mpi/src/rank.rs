@@ -6,7 +6,7 @@ use crate::datatype::Datatype;
 use crate::handles::Table;
 use crate::interface::{OPERATIONS, Sort};
 use crate::request::{Request, Wait};
-use quod_code::{Access, Code, Digest, Place, Process};
+use quod_code::{Access, Code, Digest, Place, Process, Site};
 use std::cell::OnceCell;
 use std::hash::Hash;
 use std::rc::Rc;
@@ -87,7 +87,7 @@ impl Rank {
 
     /// Where it is in the user's source.
     pub fn place(&self, code: &Code) -> Place {
-        let is_shown = |site: &quod_code::Site| !code.procedures[site.procedure as usize].hidden;
+        let is_shown = |&site: &Site| !code.is_hidden(site);
         code.place(
             self.process.sites().find(is_shown).or(self.process.sites().next()).expect("a site"),
         )

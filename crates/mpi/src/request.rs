@@ -166,7 +166,7 @@ impl Call<'_> {
         })
     }
 
-    /// Gives the program the handle of the last of these requests if the call has one, and else waits.
+    /// Gives the program the handle of the only request if the call returns one, and else waits for all.
     pub fn hand_over(&mut self, requests: &[usize]) -> Done {
         if self.has("request") {
             return self.set("request", self.rank().requests.handle(requests[0]));

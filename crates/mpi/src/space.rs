@@ -38,8 +38,6 @@ pub struct Setting {
     pub is_fortran: bool,
     /// What is left open.
     pub detail: Detail,
-    /// Says what has gone wrong at a site.
-    pub cause: fn(&Code, Fault, Site) -> String,
 }
 
 impl Setting {
@@ -65,7 +63,6 @@ impl Setting {
             ranks,
             is_fortran: false,
             detail: Detail { large: 1 << 16, long: 1 << 11, input: None },
-            cause: |_, fault, _| format!("{fault:?}"),
         }
     }
 
@@ -84,10 +81,6 @@ impl Setting {
         })
     }
 
-    pub(crate) fn location(&self, place: Place) -> String {
-        format!("{}:{}", self.question.code.files[place.file as usize].name(), place.line)
-    }
-
     /// A place, with its file only if the program has several with calls.
     pub(crate) fn position(&self, place: Place) -> String {
         let code = &self.question.code;
@@ -96,12 +89,12 @@ impl Setting {
         if calls.all(|own| code.place(own.0).file == place.file) {
             format!("line {}", place.line)
         } else {
-            self.location(place)
+            code.position(place)
         }
     }
 
     pub(crate) fn unmodelled(&self, place: Place, what: &str) -> String {
-        format!("{}: a run reaches {what}; quod has no model of that", self.location(place))
+        self.question.code.unmodelled(place, what)
     }
 }
 

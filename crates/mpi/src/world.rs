@@ -253,7 +253,7 @@ impl World {
             Rest::Ends(End::Stopped(Ending::Exit)) => own.activity = Activity::Ended,
             Rest::Ends(End::Stopped(_)) => {}
             Rest::Ends(End::Fault(fault, site)) => {
-                let text = (setting.cause)(code, fault, site);
+                let text = code.cause(fault, site);
                 match fault {
                     Fault::Assertion | Fault::ErrorCall => {
                         self.halt = Some(Halt::Violation(
@@ -267,7 +267,7 @@ impl World {
                     _ => {
                         own.activity = Activity::Lost(format!(
                             "{}: rank {rank} has undefined behaviour: {text}",
-                            setting.location(place)
+                            code.position(place)
                         ))
                     }
                 }

@@ -1,16 +1,14 @@
 //! Checking Java programs.
 
-use crate::routes::{self, Run};
+use crate::routes::{self, Judged, Language, Parallel, Run};
 use crate::session::{Attempted, Session};
-use crate::subject::Subject;
-use crate::{Answer, Reading, Target, Validation, Verdict};
+use crate::subject::chosen;
+use crate::{Answer, Reading, Target, Verdict};
 use quod_base::{Diagnostic, Source, Stopped};
 use quod_check::Checkable;
 use quod_lang_java::{ESCAPED, Options, Program, Setting, Space, Watch, tell};
 use quod_model::{Context, Outcome, Question, Search};
-use quod_story::Story;
-use quod_term::Terms;
-use std::path::Path;
+
 use std::rc::Rc;
 
 const PROPERTIES: [(&str, Watch); 3] = [
@@ -26,26 +24,10 @@ pub(crate) struct Java {
 }
 
 impl Java {
-    pub fn read(sources: &[Source], reading: &Reading) -> Result<Self, Diagnostic> {
-        let named = |name: &String| {
-            let known = PROPERTIES.map(|own| own.0).join(", ");
-            let refusal = || {
-                Diagnostic::about(
-                    sources[0].name(),
-                    format!("there is no property `{name}`; give one of {known}"),
-                )
-            };
-            PROPERTIES.into_iter().find(|own| own.0 == name).ok_or_else(refusal)
-        };
-        let chosen = reading.properties.iter().map(named).collect::<Result<Vec<_>, _>>()?;
-        let program = Program::read(
-            sources,
-            Options { class_path: &reading.includes, entry: reading.entry.as_deref() },
-        )?;
-        Ok(Self {
-            program: program.into(),
-            properties: if chosen.is_empty() { PROPERTIES.into() } else { chosen },
-        })
+    pub fn read(sources: &[Source], reading: &Reading) -> Result<Parallel<Self>, Diagnostic> {
+        let properties = chosen(&reading.properties, &PROPERTIES, "a Java program")?;
+        let options = Options { class_path: &reading.includes, entry: reading.entry.as_deref() };
+        Ok(Parallel(Self { program: Program::read(sources, options)?.into(), properties }))
     }
 
     fn search(&self, watch: Watch, trusts_constructors: bool) -> (Search, Setting) {
@@ -65,7 +47,7 @@ impl Java {
         )
     }
 
-    fn attempt(
+    fn attempt_with(
         &self,
         session: &mut Session<'_>,
         member: usize,
@@ -74,7 +56,7 @@ impl Java {
         let (search, setting) = self.search(self.properties[member].1, trusts_constructors);
         let solved = match session.solve(&search)? {
             Err(Stopped::Declined(reason)) if trusts_constructors && reason.contains(ESCAPED) => {
-                return self.attempt(session, member, false);
+                return self.attempt_with(session, member, false);
             }
             solved => solved,
         };
@@ -100,38 +82,19 @@ impl Java {
     }
 }
 
-impl Subject for Java {
+impl Language for Java {
     fn open_answers(&self) -> Vec<Answer> {
         self.properties.iter().map(|own| Answer::unknown(own.0.into(), None)).collect()
     }
 
-    fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
-        let groups = (0..self.properties.len()).map(|member| vec![member]);
-        session.take_turns(groups, |session, members| self.attempt(session, members[0], true))
+    fn attempt(&self, session: &mut Session<'_>, member: usize) -> Attempted {
+        self.attempt_with(session, member, true)
     }
 
-    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
-        routes::evidence(answer)
-    }
-
-    fn witness(&self, answers: &[Answer], _: &Path, _: &mut Context) -> Result<Vec<u8>, String> {
-        routes::witness(answers)
-    }
-
-    fn validate(
-        &self,
-        witness: Source,
-        context: &mut Context,
-    ) -> Result<Vec<Validation>, Diagnostic> {
-        routes::validate(&witness, |name, run| {
-            let &(_, watch) = self.properties.iter().find(|own| own.0 == name)?;
-            Some((
-                Verdict::Violated,
-                self.search(watch, run.search[TRUSTS] == true)
-                    .0
-                    .check_refutation(&run.route, context),
-            ))
-        })
+    fn judge(&self, name: &str, run: &Run, context: &mut Context) -> Option<Judged> {
+        let &(_, watch) = self.properties.iter().find(|own| own.0 == name)?;
+        let (search, _) = self.search(watch, run.search[TRUSTS] == true);
+        Some((Verdict::Violated, search.check_refutation(&run.route, context)))
     }
 
     fn convert(&self, _: Target, _: &mut Context) -> Result<Vec<u8>, String> {

@@ -1,19 +1,19 @@
 //! Checking MPI programs, whichever language they come from.
 
-use crate::program::{cause, place_in};
-use crate::routes::{self, Run};
+use crate::program::place_in;
+use crate::routes::{self, Judged, Language, Parallel, Run};
 use crate::session::{Attempted, Session};
-use crate::subject::Subject;
-use crate::{Answer, Reading, Target, Validation, Verdict};
+use crate::subject::chosen;
+use crate::{Answer, Reading, Target, Verdict};
 use quod_base::{Diagnostic, Map, Source, Stopped};
 use quod_check::Checkable;
 use quod_code::{Code, Detail};
 use quod_model::{Context, Outcome, Question, Search};
 use quod_mpi::{Event, Peer, Setting, Space, Told, Watch};
 use quod_story::{Exchange, Layout, Role, Story};
-use quod_term::Terms;
+
 use std::collections::VecDeque;
-use std::path::Path;
+
 use std::sync::Arc;
 
 const PROPERTIES: [(&str, Watch); 2] =
@@ -41,35 +41,24 @@ impl Mpi {
         reading.ranks.is_some() || reading.properties.iter().any(|name| name == PROPERTIES[0].0)
     }
 
-    pub fn new(
+    pub fn subject(
         code: Code,
         reading: &Reading,
         is_fortran: bool,
         source: &Source,
-    ) -> Result<Self, Diagnostic> {
-        let refuse = |why: &str| Diagnostic::about(source.name(), why);
-        let named = |name: &String| {
-            let known = PROPERTIES.into_iter().find(|own| own.0 == name);
-            known.ok_or_else(|| {
-                refuse(&format!("an MPI program has no property `{name}`; give mpi or assertions"))
-            })
-        };
-        let chosen = reading.properties.iter().map(named).collect::<Result<Vec<_>, _>>()?;
-        if code.instructions().any(|own| own.1.is_about_threads()) {
-            return Err(refuse("quod has no model of threads inside the ranks of an MPI program"));
+    ) -> Result<Parallel<Self>, Diagnostic> {
+        let properties = chosen(&reading.properties, &PROPERTIES, "an MPI program")?;
+        if code.has_threads() {
+            let why = "quod has no model of threads inside the ranks of an MPI program";
+            return Err(Diagnostic::about(source.name(), why));
         }
-        let properties = if chosen.is_empty() { PROPERTIES.into() } else { chosen };
-        Ok(Self {
-            code: code.into(),
-            ranks: reading.ranks.map_or(2, usize::from),
-            is_fortran,
-            properties,
-        })
+        let ranks = reading.ranks.map_or(2, usize::from);
+        Ok(Parallel(Self { code: code.into(), ranks, is_fortran, properties }))
     }
 
     fn setting(&self, watch: Watch) -> Setting {
         let mut setting = Setting::new(self.code.clone(), self.ranks, watch);
-        (setting.is_fortran, setting.cause) = (self.is_fortran, cause);
+        setting.is_fortran = self.is_fortran;
         setting
     }
 
@@ -81,6 +70,45 @@ impl Mpi {
             threads: 1,
             most_states: usize::MAX,
         }
+    }
+
+    fn story(&self, told: Told) -> Story {
+        let (mut story, mut sent) =
+            (Story::new(Layout::Listing), Map::<_, VecDeque<usize>>::default());
+        let blamed = place_in(&mut story, &self.code, told.blamed[0].place);
+        (story.home, story.line) = (Some(blamed.file), Some(blamed.line));
+        (0..self.ranks).for_each(|rank| _ = story.actor(&format!("rank {rank}")));
+        let mut add = |story: &mut Story, role, Event { rank, place, peer, text }| {
+            let (place, id) = (place_in(story, &self.code, place), story.rows.len());
+            let row = story.add(
+                role,
+                Some(place),
+                format!(
+                    "rank {rank}{} {text}",
+                    if text.starts_with("MPI_") || text.starts_with("the ") { ":" } else { "" }
+                ),
+            );
+            row.actor = Some(rank);
+            row.exchange = peer.and_then(|peer| match peer {
+                Peer::To(to, tag) => {
+                    sent.entry((rank, to, tag)).or_default().push_back(id);
+                    Some(Exchange::Send { id, label: format!("tag {tag}") })
+                }
+                Peer::From(from, tag) => {
+                    Some(Exchange::Receive { id: sent.get_mut(&(from, rank, tag))?.pop_front()? })
+                }
+            });
+        };
+        told.events.into_iter().for_each(|event| add(&mut story, Role::Step, event));
+        story.heading(told.heading);
+        told.blamed.into_iter().for_each(|event| add(&mut story, Role::Fault, event));
+        story
+    }
+}
+
+impl Language for Mpi {
+    fn open_answers(&self) -> Vec<Answer> {
+        self.properties.iter().map(|own| Answer::unknown(own.0.into(), None)).collect()
     }
 
     /// Searches with as little detail as the calls allow.
@@ -128,70 +156,12 @@ impl Mpi {
         Ok(Ok(()))
     }
 
-    fn story(&self, told: Told) -> Story {
-        let (mut story, mut sent) =
-            (Story::new(Layout::Listing), Map::<_, VecDeque<usize>>::default());
-        let blamed = place_in(&mut story, &self.code, told.blamed[0].place);
-        (story.home, story.line) = (Some(blamed.file), Some(blamed.line));
-        (0..self.ranks).for_each(|rank| _ = story.actor(&format!("rank {rank}")));
-        let mut add = |story: &mut Story, role, Event { rank, place, peer, text }| {
-            let (place, id) = (place_in(story, &self.code, place), story.rows.len());
-            let row = story.add(
-                role,
-                Some(place),
-                format!(
-                    "rank {rank}{} {text}",
-                    if text.starts_with("MPI_") || text.starts_with("the ") { ":" } else { "" }
-                ),
-            );
-            row.actor = Some(rank);
-            row.exchange = peer.and_then(|peer| match peer {
-                Peer::To(to, tag) => {
-                    sent.entry((rank, to, tag)).or_default().push_back(id);
-                    Some(Exchange::Send { id, label: format!("tag {tag}") })
-                }
-                Peer::From(from, tag) => {
-                    Some(Exchange::Receive { id: sent.get_mut(&(from, rank, tag))?.pop_front()? })
-                }
-            });
-        };
-        told.events.into_iter().for_each(|event| add(&mut story, Role::Step, event));
-        story.heading(told.heading);
-        told.blamed.into_iter().for_each(|event| add(&mut story, Role::Fault, event));
-        story
-    }
-}
-
-impl Subject for Mpi {
-    fn open_answers(&self) -> Vec<Answer> {
-        self.properties.iter().map(|own| Answer::unknown(own.0.into(), None)).collect()
-    }
-
-    fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
-        let groups = (0..self.properties.len()).map(|member| vec![member]);
-        session.take_turns(groups, |session, members| self.attempt(session, members[0]))
-    }
-
-    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
-        routes::evidence(answer)
-    }
-
-    fn witness(&self, answers: &[Answer], _: &Path, _: &mut Context) -> Result<Vec<u8>, String> {
-        routes::witness(answers)
-    }
-
-    fn validate(
-        &self,
-        witness: Source,
-        context: &mut Context,
-    ) -> Result<Vec<Validation>, Diagnostic> {
-        routes::validate(&witness, |name, run| {
-            let mut setting = self.setting(self.properties.iter().find(|own| own.0 == name)?.1);
-            let (large, input) =
-                (run.search["large"].as_u64()?, run.search["input"].as_u64().map(|own| own as u32));
-            setting.detail = Detail { large, long: run.search["long"].as_u64()?, input };
-            Some((Verdict::Violated, Self::search(&setting).check_refutation(&run.route, context)))
-        })
+    fn judge(&self, name: &str, run: &Run, context: &mut Context) -> Option<Judged> {
+        let mut setting = self.setting(self.properties.iter().find(|own| own.0 == name)?.1);
+        let (large, input) =
+            (run.search["large"].as_u64()?, run.search["input"].as_u64().map(|own| own as u32));
+        setting.detail = Detail { large, long: run.search["long"].as_u64()?, input };
+        Some((Verdict::Violated, Self::search(&setting).check_refutation(&run.route, context)))
     }
 
     fn convert(&self, _: Target, _: &mut Context) -> Result<Vec<u8>, String> {

@@ -3,19 +3,18 @@
 
 use crate::convert::network;
 use crate::portfolio::Solved;
-use crate::routes::{self, Run};
+use crate::routes::{self, Judged, Language, Parallel, Run};
 use crate::session::{Attempted, Session};
-use crate::subject::Subject;
-use crate::{Answer, Reading, Target, Validation, Verdict};
+
+use crate::{Answer, Reading, Target, Verdict};
 use quod_base::{Diagnostic, Source, Stopped};
 use quod_check::{Checkable, NotAccepted};
 use quod_engine::Machines;
 use quod_lang_occam::{Inputs, Model, Options, Precision, Program};
 use quod_model::{Context, Outcome, Question, Search, StateSpace};
 use quod_story::Story;
-use quod_term::Terms;
+
 use serde::{Deserialize, Serialize};
-use std::path::Path;
 
 /// The most states of a search that tries particular inputs.
 const SAMPLED_STATES: usize = 500_000;
@@ -60,14 +59,14 @@ pub(crate) fn doubtful(place: &str) -> String {
 }
 
 impl Occam {
-    pub fn read(source: &Source, reading: &Reading) -> Result<Self, Diagnostic> {
+    pub fn read(source: &Source, reading: &Reading) -> Result<Parallel<Self>, Diagnostic> {
         let options = Options {
             folders: &reading.includes,
             definitions: &reading.defines,
             entry: reading.entry.as_deref(),
             properties: &reading.properties,
         };
-        Program::read(source.clone(), options).map(|program| Self { program })
+        Program::read(source.clone(), options).map(|program| Parallel(Self { program }))
     }
 
     /// Answers one question of a property, with a run that needs no guess if it finds any.
@@ -133,6 +132,20 @@ impl Occam {
         }
         Ok(Err(Stopped::Declined(doubt.expect("only doubt leads to another round"))))
     }
+}
+
+impl Language for Occam {
+    fn open_answers(&self) -> Vec<Answer> {
+        self.program
+            .properties
+            .iter()
+            .map(|own| Answer::unknown(own.name.clone(), own.label.clone()))
+            .collect()
+    }
+
+    fn comes_first(&self, member: usize) -> bool {
+        self.program.properties[member].questions == [Question::LosesEnd]
+    }
 
     fn attempt(&self, session: &mut Session<'_>, member: usize) -> Attempted {
         let properties = &self.program.properties;
@@ -164,71 +177,36 @@ impl Occam {
             session.announce(member);
         }))
     }
-}
 
-impl Subject for Occam {
-    fn open_answers(&self) -> Vec<Answer> {
-        self.program
-            .properties
-            .iter()
-            .map(|own| Answer::unknown(own.name.clone(), own.label.clone()))
-            .collect()
-    }
-
-    fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
-        let mut order = Vec::from_iter(0..self.program.properties.len());
-        order.sort_by_key(|&member| {
-            self.program.properties[member].questions != [Question::LosesEnd]
-        });
-        session.take_turns(order.into_iter().map(|member| vec![member]), |session, members| {
-            self.attempt(session, members[0])
-        })
-    }
-
-    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
-        routes::evidence(answer)
-    }
-
-    fn witness(&self, answers: &[Answer], _: &Path, _: &mut Context) -> Result<Vec<u8>, String> {
-        routes::witness(answers)
-    }
-
-    fn validate(
-        &self,
-        witness: Source,
-        context: &mut Context,
-    ) -> Result<Vec<Validation>, Diagnostic> {
-        routes::validate(&witness, |name, run| {
-            let property = self.program.properties.iter().find(|own| own.name == name)?;
-            let mut check = || {
-                let round = Round::deserialize(&run.search).ok();
-                let (question, round) = (round
-                    .and_then(|round| Some((round.question(&property.questions)?, round))))
-                .ok_or_else(|| {
-                    NotAccepted::Rejected("the run is not from a search for this property".into())
-                })?;
-                let accepted = round
-                    .search(&property.model, question, 1)
-                    .check_refutation(&run.route, context)?;
-                match property
-                    .model
-                    .tell(&round.precision, question, &run.route, &context.budget)?
-                    .doubt
+    fn judge(&self, name: &str, run: &Run, context: &mut Context) -> Option<Judged> {
+        let property = self.program.properties.iter().find(|own| own.name == name)?;
+        let mut check = || {
+            let round = Round::deserialize(&run.search).ok();
+            let (question, round) = (round
+                .and_then(|round| Some((round.question(&property.questions)?, round))))
+            .ok_or_else(|| {
+                NotAccepted::Rejected("the run is not from a search for this property".into())
+            })?;
+            let accepted =
+                round.search(&property.model, question, 1).check_refutation(&run.route, context)?;
+            match property
+                .model
+                .tell(&round.precision, question, &run.route, &context.budget)?
+                .doubt
+            {
+                Some(place) => Err(NotAccepted::Rejected(doubtful(&place))),
+                None if accepted.unchecked
+                    || property.wants_runs && property.questions.len() > 1 =>
                 {
-                    Some(place) => Err(NotAccepted::Rejected(doubtful(&place))),
-                    None if accepted.unchecked
-                        || property.wants_runs && property.questions.len() > 1 =>
-                    {
-                        Err(Stopped::Declined(
-                            "the run is possible, but a run alone cannot show this".into(),
-                        )
-                        .into())
-                    }
-                    None => Ok(accepted),
+                    Err(Stopped::Declined(
+                        "the run is possible, but a run alone cannot show this".into(),
+                    )
+                    .into())
                 }
-            };
-            Some((if property.wants_runs { Verdict::Holds } else { Verdict::Violated }, check()))
-        })
+                None => Ok(accepted),
+            }
+        };
+        Some((if property.wants_runs { Verdict::Holds } else { Verdict::Violated }, check()))
     }
 
     fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {

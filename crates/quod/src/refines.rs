@@ -121,7 +121,7 @@ impl StateSpace for Confined {
 impl Refines {
     /// `wanted` is the script's path, a colon and an expression.
     pub fn read(source: &Source, wanted: &str, reading: &Reading) -> Result<Self, Diagnostic> {
-        let program = Occam::read(source, reading)?.program.as_process();
+        let program = Occam::read(source, reading)?.0.program.as_process();
         let Some((path, process)) = wanted.split_once(':') else {
             return Err(Diagnostic::about(
                 "--refines",

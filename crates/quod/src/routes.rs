@@ -1,14 +1,44 @@
 //! What the languages of parallel programs share: their evidence is a route through a state space.
 
 use crate::portfolio::Solved;
-use crate::{Answer, Options, Validation, Verdict, Witness};
+use crate::session::{Attempted, Session};
+use crate::subject::Subject;
+use crate::{Answer, Options, Target, Validation, Verdict, Witness};
 use quod_base::{Diagnostic, Source};
 use quod_check::{Accepted, NotAccepted};
-use quod_model::{Outcome, Route, Search};
+use quod_model::{Context, Outcome, Route, Search};
 use quod_story::{Line, Story};
+use quod_term::Terms;
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 const VERSION: u32 = 1;
+
+/// What a run shows if it is good, and whether it is.
+pub(crate) type Judged = (Verdict, Result<Accepted, NotAccepted>);
+
+/// A parallel program with its chosen properties, which are checked one at a time.
+pub(crate) trait Language {
+    /// See [`Subject::open_answers`].
+    fn open_answers(&self) -> Vec<Answer>;
+
+    /// Whether other properties may follow from this one.
+    fn comes_first(&self, _member: usize) -> bool {
+        false
+    }
+
+    /// Settles one answer, or says why not.
+    fn attempt(&self, session: &mut Session<'_>, member: usize) -> Attempted;
+
+    /// Checks a run of a witness file, unless its property has not been chosen.
+    fn judge(&self, property: &str, run: &Run, context: &mut Context) -> Option<Judged>;
+
+    /// See [`Subject::convert`].
+    fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String>;
+}
+
+/// A [`Language`] as a [`Subject`].
+pub(crate) struct Parallel<L>(pub L);
 
 /// A run, with what is needed to replay it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -55,41 +85,61 @@ pub(crate) fn settle(answer: &mut Answer, solved: &Solved<Search>, run: Option<R
     }
 }
 
-pub(crate) fn evidence(answer: &Answer) -> Story {
-    answer.native::<Run>().map(|run| run.story.clone()).unwrap_or_default()
-}
-
-pub(crate) fn witness(answers: &[Answer]) -> Result<Vec<u8>, String> {
-    let entry = |answer: &Answer| {
-        let run = answer.native::<Run>()?.clone();
-        Some(Entry { property: answer.property.clone(), verdict: answer.verdict.to_string(), run })
-    };
-    let results: Vec<Entry> = answers.iter().filter_map(entry).collect();
-    if results.is_empty() {
-        return Err(
-            "there is no run to show, and an exhaustive search leaves no certificate".into()
-        );
+impl<L: Language> Subject for Parallel<L> {
+    fn open_answers(&self) -> Vec<Answer> {
+        self.0.open_answers()
     }
-    let text =
-        serde_json::to_string_pretty(&File { quod_runs: VERSION, results }).expect("plain data");
-    Ok((text + "\n").into_bytes())
-}
 
-/// Has `check` judge each run of a witness file. It says what a good run shows, and gives nothing
-/// for a property that has not been chosen.
-pub(crate) fn validate(
-    witness: &Source,
-    mut check: impl FnMut(&str, &Run) -> Option<(Verdict, Result<Accepted, NotAccepted>)>,
-) -> Result<Vec<Validation>, Diagnostic> {
-    let refuse = |why: String| Diagnostic::about(witness.name(), why);
-    let file: File =
-        serde_json::from_slice(witness.bytes()).map_err(|error| refuse(error.to_string()))?;
-    if file.quod_runs != VERSION {
-        return Err(refuse(format!("this quod reads version {VERSION} of the format")));
+    fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
+        let mut order = Vec::from_iter(0..session.answers.len());
+        order.sort_by_key(|&member| !self.0.comes_first(member));
+        let groups = order.into_iter().map(|member| vec![member]);
+        session.take_turns(groups, |session, members| self.0.attempt(session, members[0]))
     }
-    let judge = |Entry { property, run, .. }| {
-        let (claimed, result) = check(&property, &run)?;
-        Some(Validation { property, claimed, result })
-    };
-    Ok(file.results.into_iter().filter_map(judge).collect())
+
+    fn evidence(&self, answer: &Answer, _: &Terms) -> Story {
+        answer.native::<Run>().map(|run| run.story.clone()).unwrap_or_default()
+    }
+
+    fn witness(&self, answers: &[Answer], _: &Path, _: &mut Context) -> Result<Vec<u8>, String> {
+        let entry = |answer: &Answer| {
+            let run = answer.native::<Run>()?.clone();
+            Some(Entry {
+                property: answer.property.clone(),
+                verdict: answer.verdict.to_string(),
+                run,
+            })
+        };
+        let results: Vec<Entry> = answers.iter().filter_map(entry).collect();
+        if results.is_empty() {
+            return Err(
+                "there is no run to show, and an exhaustive search leaves no certificate".into()
+            );
+        }
+        let text = serde_json::to_string_pretty(&File { quod_runs: VERSION, results })
+            .expect("plain data");
+        Ok((text + "\n").into_bytes())
+    }
+
+    fn validate(
+        &self,
+        witness: Source,
+        context: &mut Context,
+    ) -> Result<Vec<Validation>, Diagnostic> {
+        let refuse = |why: String| Diagnostic::about(witness.name(), why);
+        let file: File =
+            serde_json::from_slice(witness.bytes()).map_err(|error| refuse(error.to_string()))?;
+        if file.quod_runs != VERSION {
+            return Err(refuse(format!("this quod reads version {VERSION} of the format")));
+        }
+        let judge = |Entry { property, run, .. }| {
+            let (claimed, result) = self.0.judge(&property, &run, context)?;
+            Some(Validation { property, claimed, result })
+        };
+        Ok(file.results.into_iter().filter_map(judge).collect())
+    }
+
+    fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
+        self.0.convert(target, context)
+    }
 }

@@ -1,15 +1,13 @@
 //! Rust crates, and LLVM modules.
 
-use crate::program::{Claim, Evidence, Program, tell};
-use crate::session::Session;
-use crate::subject::Subject;
-use crate::{Answer, Reading, Target, Validation};
+use crate::program::{Claim, Evidence, Imperative, Language, Parts, Program, tell};
+
+use crate::{Answer, Reading, Validation};
 use quod_base::{Diagnostic, Source};
 use quod_code::Fault;
 use quod_lang_rust::Input;
 use quod_model::Context;
-use quod_story::Story;
-use quod_term::Terms;
+
 use std::path::Path;
 
 pub(crate) struct Rust {
@@ -21,44 +19,37 @@ pub(crate) struct Rust {
 }
 
 impl Rust {
-    pub fn read(source: &Source, input: Input, reading: &Reading) -> Result<Self, Diagnostic> {
+    pub fn read(
+        source: &Source,
+        input: Input,
+        reading: &Reading,
+    ) -> Result<Imperative<Self>, Diagnostic> {
         let (mut claims, mut paths) = (Vec::new(), Vec::new());
         for harness in
             quod_lang_rust::read(source, input, &reading.properties, reading.entry.as_deref())?
         {
-            let faults = match (harness.is_cover, harness.should_panic) {
-                (true, _) => vec![(Fault::ErrorCall, "")],
-                (_, true) => vec![(Fault::Assertion, "panic")],
-                _ => vec![
+            let faults: Parts = match (harness.is_cover, harness.should_panic) {
+                (true, _) => &[(Fault::ErrorCall, "")],
+                (_, true) => &[(Fault::Assertion, "panic")],
+                _ => &[
                     (Fault::Assertion, "panic"),
                     (Fault::InvalidAccess, "valid-deref"),
                     (Fault::InvalidFree, "valid-free"),
                     (Fault::DivisionByZero, "division"),
                 ],
             };
-            claims.push(Claim {
-                name: harness.name,
-                code: harness.code.into(),
-                faults,
-                wants_violation: harness.is_cover || harness.should_panic,
-            });
+            let mut claim = Claim::all(harness.code, [(&*harness.name, faults)]).remove(0);
+            claim.wants_violation = harness.is_cover || harness.should_panic;
+            claims.push(claim);
             paths.push(harness.path);
         }
-        Ok(Self { program: Program { claims }, source: source.clone(), input, paths })
+        Ok(Imperative(Self { program: Program { claims }, source: source.clone(), input, paths }))
     }
 }
 
-impl Subject for Rust {
-    fn open_answers(&self) -> Vec<Answer> {
-        self.program.open_answers()
-    }
-
-    fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
-        self.program.check(session)
-    }
-
-    fn evidence(&self, answer: &Answer, terms: &Terms) -> Story {
-        self.program.evidence(answer, terms)
+impl Language for Rust {
+    fn program(&self) -> &Program {
+        &self.program
     }
 
     fn witness(&self, answers: &[Answer], _: &Path, _: &mut Context) -> Result<Vec<u8>, String> {
@@ -99,9 +90,5 @@ impl Subject for Rust {
             witness.name(),
             "a witness for Rust is a test: run it with `cargo test`",
         ))
-    }
-
-    fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
-        self.program.convert(target, context)
     }
 }

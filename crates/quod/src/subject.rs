@@ -42,3 +42,18 @@ pub(crate) trait Subject {
         Vec::new()
     }
 }
+
+/// The properties among `known` that have the `wanted` names, or else all. A refusal speaks of `owner`.
+pub(crate) fn chosen<T: Copy>(
+    wanted: &[String],
+    known: &[(&'static str, T)],
+    owner: &str,
+) -> Result<Vec<(&'static str, T)>, Diagnostic> {
+    let named = |name: &String| {
+        known.iter().find(|own| own.0 == name).copied().ok_or_else(|| {
+            let names = Vec::from_iter(known.iter().map(|own| own.0)).join(", ");
+            Diagnostic::about(name, format!("{owner} has no such property; try {names}"))
+        })
+    };
+    if wanted.is_empty() { Ok(known.into()) } else { wanted.iter().map(named).collect() }
+}

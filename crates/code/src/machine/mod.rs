@@ -9,8 +9,8 @@ pub use threads::{Obstacle, Race};
 use crate::memory::{Memory, Object};
 use crate::repetition::Repetition;
 use crate::{
-    Code, Ending, Fault, Instruction, Kind, Operand, Operation, Origin, Question, Region, Site,
-    Treatment, Turn, split_pointer,
+    Code, Ending, Extent, Fault, Instruction, Kind, Operand, Operation, Origin, Question, Region,
+    Site, Treatment, Turn, split_pointer,
 };
 use quod_base::{Budget, Stopped};
 use threads::{Stack, Threads};
@@ -129,9 +129,7 @@ impl<'a> Machine<'a> {
     /// The innermost of [`Self::site`] and the callers that is in the user's source.
     pub fn visible_site(&self) -> Site {
         let mut sites = [self.site].into_iter().chain(self.callers().rev());
-        sites
-            .find(|site| !self.code.procedures[site.procedure as usize].hidden)
-            .unwrap_or(self.site)
+        sites.find(|&site| !self.code.is_hidden(site)).unwrap_or(self.site)
     }
 
     /// The size of a live object, and where it was allocated.
@@ -153,6 +151,15 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub fn get(&self, operand: Operand) -> u128 {
         self.values[self.slot(operand)]
+    }
+
+    /// How many bytes `extent` stands for now.
+    fn measure(&self, extent: Extent) -> u128 {
+        match extent {
+            Extent::Fixed(size) => size.into(),
+            Extent::Given(size) => self.get(size),
+            Extent::Whole => u64::MAX.into(),
+        }
     }
 
     #[inline(always)]

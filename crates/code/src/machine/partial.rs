@@ -6,8 +6,8 @@ use super::threads::Stack;
 use super::{End, Machine, Oracle};
 use crate::memory::{Bytes, Memory, Object};
 use crate::{
-    Access, Code, Ending, Extent, Fault, Instruction, Kind, Operand, Operation, Origin, Question,
-    Site, split_pointer,
+    Access, Code, Ending, Fault, Instruction, Kind, Operand, Operation, Origin, Question, Site,
+    split_pointer,
 };
 use quod_base::{Budget, Map, OrderedMap, Stopped};
 use std::hash::{Hash, Hasher};
@@ -362,8 +362,7 @@ impl<'a> Machine<'a> {
                 if detail.input.is_none() || origin == Origin::Inexact =>
             {
                 // What a library leaves open, such as the time, is no fault of the program's.
-                let is_unset = origin == Origin::Indeterminate
-                    && !self.code.procedures[self.site.procedure as usize].hidden;
+                let is_unset = origin == Origin::Indeterminate && !self.code.is_hidden(self.site);
                 if is_unset { Open::UNSET } else { Open::INPUT }.value()
             }
             (Instruction::External { .. }, _) => return Err(Rest::Calls),
@@ -395,7 +394,7 @@ impl<'a> Machine<'a> {
                 _,
             ) => {
                 self.touch(instruction, guarded)?;
-                self.use_memory_partly(instruction, detail)
+                self.use_memory_partly(instruction, open, detail)
                     .map_err(|fault| Rest::Ends(End::Fault(fault, self.site)))?
             }
             _ => {
@@ -413,14 +412,7 @@ impl<'a> Machine<'a> {
     /// Refuses an access whose object is open, or that may conflict with a guarded one.
     fn touch(&self, instruction: &Instruction, guarded: &[Access]) -> Result<(), Rest> {
         for (address, extent, writes) in instruction.touches(self.code) {
-            let (address, size) = (
-                self.get(address),
-                match extent {
-                    Extent::Fixed(size) => size.into(),
-                    Extent::Given(size) => self.get(size),
-                    Extent::Whole => u64::MAX.into(),
-                },
-            );
+            let (address, size) = (self.get(address), self.measure(extent));
             let open = Open::of(address).map(|own| own.and(Open::of(size))).or(Open::of(size));
             let exact = Access::at(address, size as u64, writes);
             let access =
@@ -438,14 +430,13 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    /// `open` has the reasons of all that `instruction` reads.
     fn use_memory_partly(
         &mut self,
         instruction: &Instruction,
+        open: Option<Open>,
         mut detail: Detail,
     ) -> Result<u128, Fault> {
-        let mut open = None;
-        instruction
-            .reads(|operand| open = Open::of(self.get(operand)).map(|own| own.and(open)).or(open));
         match (instruction, open) {
             (Instruction::Load { .. }, Some(open)) => return Ok(open.value()),
             (&Instruction::Load { kind, address, .. }, _) => {

@@ -6,7 +6,7 @@
 
 use super::{End, Machine, Oracle};
 use crate::{
-    Access, Ending, Extent, Fault, Footprint, Instruction, LOCK_WORD, Operand, Region, Site, Turn,
+    Access, Ending, Fault, Footprint, Instruction, LOCK_WORD, Operand, Region, Site, Turn,
 };
 use std::collections::BTreeMap;
 
@@ -194,11 +194,7 @@ impl Machine<'_> {
         let (site, shown) = (self.site, self.visible_site());
         let instruction = self.code.instruction(site);
         for (address, extent, writes) in instruction.touches(self.code) {
-            let size = match extent {
-                Extent::Fixed(size) => size,
-                Extent::Given(size) => self.get(size) as u64,
-                Extent::Whole => u64::MAX,
-            };
+            let size = self.measure(extent) as u64;
             let (access, threads) = (Access::at(self.get(address), size, writes), self.own());
             let mut others = threads.footprints.iter().filter(|own| *own.0 != threads.current);
             threads.race = others.find_map(|(&thread, footprint)| {

@@ -12,11 +12,7 @@ pub(super) type Argument = (Operand, Type);
 
 impl<'a> Lowering<'a> {
     pub(super) fn function_pointer(&mut self, function: FunctionId) -> Operand {
-        let name = &self.unit.functions[function.0].name;
-        *self
-            .function_pointers
-            .entry(function)
-            .or_insert_with(|| self.out.object(name, 0, true, Some(Vec::new())))
+        self.pointers.address(&mut self.out, function, &self.unit.functions[function.0].name)
     }
 
     pub(super) fn call(
@@ -49,10 +45,7 @@ impl<'a> Lowering<'a> {
             Err(pointer) => pointer,
         };
         let key = (arguments.iter().map(|argument| argument.1).collect(), whole.of_type);
-        let dispatcher = *self
-            .dispatchers
-            .entry(key)
-            .or_insert_with(|| self.out.declare("a call through a pointer", true));
+        let dispatcher = self.pointers.dispatcher(&mut self.out, key);
         let values: Vec<Operand> = [pointer]
             .into_iter()
             .chain(record)
@@ -178,10 +171,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Builds the procedure that compares a pointer with the address of each function.
-    pub(super) fn dispatcher(&mut self, position: usize) {
-        let ((types, result), &number) =
-            self.dispatchers.get_index(position).expect("a dispatcher");
-        let (types, result) = (types.clone(), *result);
+    pub(super) fn dispatcher(&mut self, number: u32, types: &[Type], result: Type) {
         self.procedure(number, |this| {
             let pointer = this.out.local(Kind::Pointer, None);
             let record =
@@ -191,7 +181,7 @@ impl<'a> Lowering<'a> {
             };
             let arguments: Vec<Argument> = types.iter().map(parameter).collect();
             this.frame.result = this.kind(result).map(|kind| this.out.local(kind, None));
-            for (function, address) in this.function_pointers.clone() {
+            for (function, address) in this.pointers.targets() {
                 let (kept, hit) = (
                     this.out.temporaries(),
                     this.out.compute(Operation::Equal, &[pointer, address]),

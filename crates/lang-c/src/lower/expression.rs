@@ -140,7 +140,7 @@ impl<'a> Lowering<'a> {
             }
             Form::Not(inner) => {
                 let truth = self.value(inner);
-                self.out.with_constant(Operation::Xor, truth, 1)
+                self.out.not(truth)
             }
             Form::Logical(..) => self.either(expression, of_type, |this, truth| {
                 this.out.constant(Kind::BOOL, truth.into())

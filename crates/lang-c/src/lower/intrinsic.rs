@@ -213,9 +213,7 @@ impl Lowering<'_> {
         };
         let out = &mut self.out;
         Some(match (name, values) {
-            _ if INEXACT.contains(&name) && is_parallel() => {
-                out.havoc(out.kind(first), Origin::Inexact)
-            }
+            _ if INEXACT.contains(&name) && is_parallel() => out.inexact(out.kind(first), name),
             ("fabs", [_]) => out.absolute(first),
             ("__quod_signbit", [_]) => out.is_negative(first),
             ("copysign", &[_, second]) => out.copy_sign(first, second),

@@ -13,9 +13,9 @@ use crate::lexer::Tokens;
 use crate::syntax::{Body, Expression, FunctionId, LabelId, ScopeId, Unit, VariableId};
 use crate::types::Type;
 use crate::{Program, Settings};
-use quod_base::{Map, OrderedMap};
+use quod_base::Map;
 use quod_code::{Ending, Fault, Instruction, Kind, Operand, Origin, Place, Region};
-use quod_lower::{Builder, Callable, Label, Port};
+use quod_lower::{Builder, Callable, FunctionPointers, Label, Port};
 use storage::Location;
 
 /// The ports of a function, and where it starts.
@@ -53,10 +53,8 @@ struct Lowering<'a> {
     locations: Map<VariableId, Location>,
     literals: Map<&'a [u8], Operand>,
     procedures: Map<FunctionId, u32>,
-    /// The functions whose addresses are taken.
-    function_pointers: OrderedMap<FunctionId, Operand>,
-    /// The procedure for calls through pointers with these types of arguments and result.
-    dispatchers: OrderedMap<(Vec<Type>, Type), u32>,
+    /// A signature is the types of the arguments and of the result.
+    pointers: FunctionPointers<FunctionId, (Vec<Type>, Type)>,
     owed: Vec<(u32, Owed)>,
     /// Each with whether every thread runs it.
     initializers: Vec<(u32, bool)>,
@@ -111,8 +109,7 @@ fn build(
         locations: Map::default(),
         literals: Map::default(),
         procedures: Map::default(),
-        function_pointers: OrderedMap::default(),
-        dispatchers: OrderedMap::default(),
+        pointers: FunctionPointers::default(),
         owed: Vec::new(),
         initializers: Vec::new(),
         has_threads: settings.has_threads
@@ -125,19 +122,17 @@ fn build(
         false => lowering.enter_program().map(|()| Default::default())?,
     };
     lowering.out.finish(entered, 2 * interface.0.len());
-    // A dispatcher may add library functions, and those may call through pointers.
-    let mut built = None;
-    while built != Some((lowering.dispatchers.len(), lowering.function_pointers.len()))
-        || !lowering.owed.is_empty()
-    {
+    loop {
         while let Some((procedure, owed)) = lowering.owed.pop() {
             match owed {
                 Owed::Function(function) => lowering.function(procedure, function),
                 Owed::Initializer(variable) => lowering.static_initializer(procedure, variable),
             }
         }
-        built = Some((lowering.dispatchers.len(), lowering.function_pointers.len()));
-        (0..lowering.dispatchers.len()).for_each(|position| lowering.dispatcher(position));
+        let Some(dispatchers) = lowering.pointers.outdated() else { break };
+        for ((types, result), number) in dispatchers {
+            lowering.dispatcher(number, &types, result);
+        }
     }
     let (hooks, mut out) = (lowering.hooks(), lowering.out);
     let (own, shared): (Vec<(u32, bool)>, Vec<_>) =

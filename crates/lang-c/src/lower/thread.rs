@@ -150,7 +150,7 @@ impl<'a> Lowering<'a> {
             (old, result)
         });
         if let Some(through) = through {
-            let fails = self.out.with_constant(Operation::Xor, result, 1);
+            let fails = self.out.not(result);
             self.when(fails, None, |this| this.write(through, of_type, old, None));
         }
         if let Atomic::Compare { gives_old: true, .. } = kind { old } else { result }

@@ -21,9 +21,10 @@ impl Parser<'_> {
         let wrong = |parser: &Self| {
             parser.fail(at, format!("these are not the arguments that `{name}` takes"))
         };
-        let given = |position: usize| arguments.get(position).cloned().map_or(wrong(self), Ok);
-        let [first, second, third, fourth] = [0, 1, 2, 3].map(given);
-        let address = self.value(first?);
+        let given = |parser: &Self, position: usize| {
+            arguments.get(position).cloned().map_or_else(|| wrong(parser), Ok)
+        };
+        let address = self.value(given(self, 0)?);
         let Some(target) = self.types().target(address.of_type).map(Type::plain) else {
             return wrong(self);
         };
@@ -48,27 +49,36 @@ impl Parser<'_> {
         // The forms without `_n` take their values, and give their results, through pointers.
         let (kind, value, result, gives) = match (short, operation) {
             ("load_n", _) => (Atomic::Load, None, None, of_type),
-            ("load", _) => (Atomic::Load, None, Some(second?), of_type),
-            ("store_n", _) => (Atomic::Exchange, Some(second?), None, Type::VOID),
+            ("load", _) => (Atomic::Load, None, Some(given(self, 1)?), of_type),
+            ("store_n", _) => (Atomic::Exchange, Some(given(self, 1)?), None, Type::VOID),
             ("store", _) => {
-                (Atomic::Exchange, Some(self.prefix("*", second?, at)?), None, Type::VOID)
+                (Atomic::Exchange, Some(self.prefix("*", given(self, 1)?, at)?), None, Type::VOID)
             }
             ("exchange_n" | "lock_test_and_set", _) => {
-                (Atomic::Exchange, Some(second?), None, of_type)
+                (Atomic::Exchange, Some(given(self, 1)?), None, of_type)
             }
-            ("exchange", _) => {
-                (Atomic::Exchange, Some(self.prefix("*", second?, at)?), Some(third?), of_type)
-            }
+            ("exchange", _) => (
+                Atomic::Exchange,
+                Some(self.prefix("*", given(self, 1)?, at)?),
+                Some(given(self, 2)?),
+                of_type,
+            ),
             ("test_and_set", _) => (Atomic::Exchange, Some(self.int(1, at)), None, of_type),
             ("clear" | "lock_release", _) => {
                 (Atomic::Exchange, Some(self.int(0, at)), None, Type::VOID)
             }
             ("compare_exchange_n" | "compare_exchange", _) => {
-                let is_weak = self.constant(&fourth?) != Some(0);
-                let value =
-                    if short.ends_with("_n") { third? } else { self.prefix("*", third?, at)? };
+                let is_weak = self.constant(&given(self, 3)?) != Some(0);
+                let value = if short.ends_with("_n") {
+                    given(self, 2)?
+                } else {
+                    self.prefix("*", given(self, 2)?, at)?
+                };
                 (
-                    Atomic::CompareThrough { expected: self.value(second?).into(), is_weak },
+                    Atomic::CompareThrough {
+                        expected: self.value(given(self, 1)?).into(),
+                        is_weak,
+                    },
                     Some(value),
                     None,
                     Type::BOOL,
@@ -76,10 +86,10 @@ impl Parser<'_> {
             }
             ("bool_compare_and_swap" | "val_compare_and_swap", _) => {
                 let (expected, gives_old) =
-                    (self.convert(second?, of_type)?.into(), short.starts_with("val"));
+                    (self.convert(given(self, 1)?, of_type)?.into(), short.starts_with("val"));
                 (
                     Atomic::Compare { expected, gives_old },
-                    Some(third?),
+                    Some(given(self, 2)?),
                     None,
                     if gives_old { of_type } else { Type::BOOL },
                 )
@@ -90,7 +100,7 @@ impl Parser<'_> {
                     inverts: short.contains("nand"),
                     gives_old: short.starts_with("fetch"),
                 };
-                (kind, Some(second?), None, of_type)
+                (kind, Some(given(self, 1)?), None, of_type)
             }
             _ => return Ok(self.make(Form::Unmodelled(format!("`{name}`")), Type::INT, at)),
         };

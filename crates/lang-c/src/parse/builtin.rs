@@ -4,6 +4,7 @@ use super::{Parsed, Parser};
 use crate::syntax::{Expression, Form, ScopeId, Statement};
 use crate::types::{Precision, Rank, Shape, Type};
 use quod_code::Kind;
+use quod_lower::Nesting;
 
 /// Each variable argument takes a multiple of this many bytes.
 pub(crate) const ARGUMENT_SLOT: u64 = 8;

@@ -5,6 +5,7 @@ use super::{Meaning, Names, Parsed, Parser};
 use crate::lexer::Class;
 use crate::syntax::{Expression, VariableId};
 use crate::types::{Length, Shape, Signature, Type};
+use quod_lower::Nesting;
 
 pub(super) struct Declarator<'a> {
     pub name: Option<&'a str>,

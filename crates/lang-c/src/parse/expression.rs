@@ -4,6 +4,7 @@ use super::{Meaning, Parsed, Parser};
 use crate::lexer::Class;
 use crate::syntax::{Expression, Form, Statement};
 use crate::types::{Shape, Signature, Type};
+use quod_lower::Nesting;
 
 /// How tightly a binary operator binds.
 fn precedence(operator: &str) -> Option<u8> {

@@ -4,6 +4,7 @@ use super::{Parsed, Parser};
 use crate::lexer::Class;
 use crate::syntax::{Expression, Form, Initializer, VariableId};
 use crate::types::{Length, Part, Shape};
+use quod_lower::Nesting;
 
 /// The most elements that a designator `[a ... b]` may set.
 const WIDEST_RANGE: u64 = 1 << 20;

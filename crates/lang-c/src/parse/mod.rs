@@ -22,10 +22,7 @@ use crate::syntax::{
 };
 use crate::types::{Type, Types};
 use quod_base::{Diagnostic, Map};
-
-/// How deep statements, expressions and declarators may nest. An `else if` or an operator in a
-/// chain counts as one level.
-pub(crate) const DEEPEST: usize = 20_000;
+use quod_lower::Nesting;
 
 type Parsed<T> = Result<T, Diagnostic>;
 
@@ -108,6 +105,19 @@ pub(crate) fn parse<'a>(tokens: &'a Tokens<'a>, model: DataModel) -> Parsed<Unit
     Ok(parser.unit)
 }
 
+impl Nesting for Parser<'_> {
+    /// An `else if` or an operator in a chain counts as one level.
+    const DEEPEST: usize = 20_000;
+
+    fn depth(&mut self) -> &mut usize {
+        &mut self.depth
+    }
+
+    fn refusal(&self, message: String) -> Diagnostic {
+        self.tokens.error(self.position, message)
+    }
+}
+
 impl<'a> Parser<'a> {
     fn peek(&self) -> &'a Token<'a> {
         &self.tokens.list[self.position as usize]
@@ -172,24 +182,6 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Counts one more level, until the enclosing [`Self::nested`] ends.
-    fn deepen(&mut self) -> Parsed<()> {
-        self.depth += 1;
-        if self.depth > DEEPEST {
-            return self
-                .fail(self.position, format!("the code nests more than {DEEPEST} levels deep"));
-        }
-        Ok(())
-    }
-
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let depth = self.depth;
-        self.deepen()?;
-        let parsed = parse(self);
-        self.depth = depth;
-        parsed
     }
 
     /// Parses in a new block scope.

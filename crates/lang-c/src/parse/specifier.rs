@@ -3,6 +3,7 @@
 use super::{Meaning, Parsed, Parser};
 use crate::lexer::Class;
 use crate::types::{Precision, Rank, Shape, Type};
+use quod_lower::Nesting;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Storage {
@@ -206,7 +207,7 @@ impl Parser<'_> {
         Ok(of_type)
     }
 
-    /// Adds any attributes and assembler names that come next to `known`.
+    /// Adds any attributes that come next to `known`.
     pub(super) fn attributes(&mut self, known: &mut Attributes) -> Parsed<()> {
         while self.eat("__attribute__") {
             self.expect("(")?;

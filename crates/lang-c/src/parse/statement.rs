@@ -6,6 +6,7 @@ use crate::lexer::Class;
 use crate::syntax::{Expression, Form, LabelId, Statement};
 use crate::types::Type;
 use quod_code::Kind;
+use quod_lower::Nesting;
 
 /// The labels of a `switch` so far.
 pub(super) struct Cases {

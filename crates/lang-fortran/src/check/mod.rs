@@ -69,7 +69,7 @@ struct Checker<'a> {
     /// The scopes of the procedures whose bodies are still to be checked.
     owed: Vec<usize>,
     edges: Vec<Edge>,
-    /// What the program has done to files, by name; see [`Self::file_history`].
+    /// What the program has done to files and to the seed, by name; see [`Self::flag`].
     flags: Map<Vec<u8>, VariableId>,
     flow: statement::Flow<'a>,
     depth: usize,

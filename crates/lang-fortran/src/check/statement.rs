@@ -113,7 +113,7 @@ impl<'a> Checker<'a> {
                 let condition = condition.map(|own| self.condition(own)).transpose()?;
                 let mut body = self.round(body, span)?;
                 body.push(Statement { action: Action::Goto(head), span });
-                let always = Expression::scalar(Form::Constant(1), Type::LOGICAL, span);
+                let always = Expression::truth(true, span);
                 let test = Action::If(condition.unwrap_or(always), body, Vec::new());
                 return Ok(vec![Action::Label(head), test]);
             }
@@ -263,7 +263,7 @@ impl<'a> Checker<'a> {
             let span = condition.span;
             rest = vec![Statement { action: make(condition, body, rest), span }];
         }
-        let always = Expression::scalar(Form::Constant(1), Type::LOGICAL, span);
+        let always = Expression::truth(true, span);
         Ok(vec![match rest.pop_if(|_| branches.iter().any(|own| own.0.is_some())) {
             Some(first) => first.action,
             None => Action::If(always, rest, Vec::new()),
@@ -342,7 +342,7 @@ impl<'a> Checker<'a> {
         let (value, set) = self.held(selector)?;
         let equal = if let Type::Logical(_) = value.of_type { ".eqv." } else { "==" };
         let test = |this: &mut Self, cases: &Vec<Argument>| {
-            let mut whole = Expression::scalar(Form::Constant(0), Type::LOGICAL, span);
+            let mut whole = Expression::truth(false, span);
             for (position, Argument { value: case, .. }) in cases.iter().enumerate() {
                 let span = Span { end: case.span.start, ..case.span };
                 let sides = match &case.term {

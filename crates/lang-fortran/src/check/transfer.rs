@@ -7,7 +7,7 @@ use super::statement::{assertion_fails, statements, when};
 use super::{Checked, Checker, unmodelled};
 use crate::script::Span;
 use crate::syntax::{Argument, Phrase, Term};
-use crate::tree::{Action, Expression, Form, Holding, Range, Storage, Supply, Type};
+use crate::tree::{Action, Expression, Holding, Range, Storage, Supply, Type};
 use quod_code::Fault;
 
 /// Subroutines that give values: the names of their arguments, how many of those they only read, and
@@ -27,6 +27,14 @@ const SUPPLIERS: [(&str, &[&str], usize, Range); 13] = [
     ("srand", &["seed"], 1, Range::Any),
     ("sleep", &["seconds"], 1, Range::Any),
 ];
+
+fn raise(flag: &Expression) -> Action {
+    Action::Assign(flag.clone(), Expression::truth(true, flag.span))
+}
+
+fn ends_unmodelled(what: &str, span: Span) -> Action {
+    Action::Evaluate(failure(Fault::Unmodelled, what.into(), Type::None, span))
+}
 
 impl Checker<'_> {
     fn input(&mut self, target: Expression, name: &str, range: Range) -> Checked<Action> {
@@ -178,14 +186,8 @@ impl Checker<'_> {
         }
         let (has_written, has_returned) =
             (self.flag(b"written", span), self.flag(b"returned", span));
-        let raise = |flag: &Expression| {
-            Action::Assign(flag.clone(), Expression::scalar(Form::Constant(1), Type::LOGICAL, span))
-        };
-        let (comes_back, why) = (
-            when(has_written.clone(), raise(&has_returned)),
-            "input from a file that it may have written",
-        );
-        let fails = Action::Evaluate(failure(Fault::Unmodelled, why.into(), Type::None, span));
+        let comes_back = when(has_written.clone(), raise(&has_returned));
+        let fails = ends_unmodelled("input from a file that it may have written", span);
         Ok(match keyword {
             "write" | "endfile" => vec![raise(&has_written)],
             "rewind" | "backspace" => vec![comes_back],
@@ -245,12 +247,9 @@ impl Checker<'_> {
                 arguments.into_iter().enumerate().filter_map(one).collect::<Checked<_>>()?;
             // Random numbers are independent inputs, which they are not once a seed comes again.
             if matches!(name, "random_seed" | "srand") && !actuals.is_empty() {
-                let supply = Supply { name: "a second use of the seed".into(), range: Range::Once };
-                actions.push(Action::Evaluate(Expression::scalar(
-                    Form::Input(supply),
-                    Type::INTEGER,
-                    span,
-                )));
+                let is_seeded = self.flag(b"seeded", span);
+                let fails = ends_unmodelled("a second use of the seed", span);
+                actions.extend([when(is_seeded.clone(), fails), raise(&is_seeded)]);
             }
             return Ok(Some(actions));
         }

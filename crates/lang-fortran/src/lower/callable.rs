@@ -83,7 +83,5 @@ pub(crate) fn callable(
     }
     this.out.emit(Instruction::Return(None));
     this.out.finish(procedure, 2 * ports.len());
-    let mut code = this.finish();
-    super::inexact::refuse(&mut code, |_| true);
-    Ok(Callable { code, procedure, ports, place: script.place(own.span) })
+    Ok(Callable { code: this.finish(), procedure, ports, place: script.place(own.span) })
 }

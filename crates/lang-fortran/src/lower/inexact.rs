@@ -2,9 +2,8 @@
 //! constant uses correctly. Any other use gives an arbitrary value, which may serve a proof.
 
 use super::Lowering;
-use quod_code::{Code, Fault, Faults, Instruction, Kind, Operand, Origin, Question, Site};
+use quod_code::{Kind, Operand};
 use quod_term::{FloatSort, FloatValue, RBig, Rounding};
-use std::sync::Arc;
 
 /// Beyond this exponent, a power of constants is not computed exactly.
 const LARGEST_EXPONENT: i128 = 1100;
@@ -48,15 +47,10 @@ impl Lowering<'_> {
 
     pub(super) fn inexact(&mut self, name: &str, numbers: &[Operand]) -> Operand {
         let kind = self.out.kind(numbers[0]);
-        if let Some(bits) = self.certain(name, numbers) {
-            return self.out.constant(kind, bits);
+        match self.certain(name, numbers) {
+            Some(bits) => self.out.constant(kind, bits),
+            None => self.out.inexact(kind, &name.to_uppercase()),
         }
-        let remark = self
-            .out
-            .text(&format!("`{}`, whose last bits depend on the library", name.to_uppercase()));
-        let target = self.out.temporary(kind);
-        self.out.emit_with(Instruction::Havoc { target, origin: Origin::Inexact }, Some(remark));
-        target
     }
 
     /// A whole power of a constant real.
@@ -79,31 +73,5 @@ impl Lowering<'_> {
         let power = if count < 0 { RBig::ONE / power } else { power };
         let bits = FloatValue::round(format, Rounding::NearestEven, &power).to_bits();
         Some(self.out.constant(kind, bits.unsigned().try_into().ok()?))
-    }
-}
-
-fn is_inexact(instruction: &Instruction) -> bool {
-    matches!(instruction, Instruction::Havoc { origin: Origin::Inexact, .. })
-}
-
-/// `code` with a fault in place of each [`Origin::Inexact`] value that can matter, if there is one.
-/// Only the runs of that code can refute a claim.
-pub fn without_inexact(code: &Arc<Code>) -> Option<Code> {
-    code.instructions().find(|own| is_inexact(own.1))?;
-    let flow = Question::new(code.clone(), Faults::of([Fault::Overflow]), false).flow;
-    code.instructions().find(|own| is_inexact(own.1) && flow.needed(own.0))?;
-    let mut code = Code::clone(code);
-    refuse(&mut code, |site| flow.needed(site));
-    Some(code)
-}
-
-/// Makes a fault of each inexact value that `matters`.
-pub(super) fn refuse(code: &mut Code, matters: impl Fn(Site) -> bool) {
-    for (own, procedure) in code.procedures.iter_mut().zip(0..) {
-        for (instruction, position) in own.instructions.iter_mut().zip(0..) {
-            if is_inexact(instruction) && matters(Site { procedure, position }) {
-                *instruction = Instruction::Fail(Fault::Unmodelled);
-            }
-        }
     }
 }

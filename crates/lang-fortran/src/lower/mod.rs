@@ -15,7 +15,6 @@ mod value;
 mod view;
 
 pub(crate) use callable::callable;
-pub use inexact::without_inexact;
 
 use crate::script::{Script, Span};
 use crate::tree::{Expression, Form, LabelId, ProcedureId, Program, Type, VariableId};

@@ -241,14 +241,11 @@ impl<'a> Lowering<'a> {
             let is_in_range = self.out.compute(Operation::LessEqual, &[zero, value]);
             self.out.assume(is_in_range);
         }
-        if let Range::Rising | Range::Fixed | Range::Once = supply.range {
+        if let Range::Rising | Range::Fixed = supply.range {
             let fresh = || [kind, Kind::BOOL].map(|kind| self.out.global(kind, None));
             let [latest, is_set] =
                 *self.latest.entry((supply.name.clone(), kind)).or_insert_with(fresh);
-            if supply.range == Range::Once {
-                let is_first = self.out.with_constant(Operation::Equal, is_set, 0);
-                self.require(is_first, quod_code::Fault::Unmodelled, || supply.name.clone());
-            } else if supply.range == Range::Rising {
+            if supply.range == Range::Rising {
                 let rises = self.out.compute(Operation::LessEqual, &[latest, value]);
                 self.out.assume(rises);
             }

@@ -3,6 +3,7 @@
 use super::{Parsed, Parser};
 use crate::script::Span;
 use crate::syntax::{Argument, Control, Phrase, Term};
+use quod_lower::Nesting;
 
 /// Each operator with its old spelling and its level. Those that start with another come first.
 const OPERATORS: [(&str, &str, u8); 16] = [

@@ -6,10 +6,10 @@ mod expression;
 mod statement;
 mod unit;
 
-use crate::DEEPEST;
 use crate::script::{Line, Script, Span};
 use crate::syntax::Unit;
 use quod_base::Diagnostic;
+use quod_lower::Nesting;
 
 type Parsed<T> = Result<T, Diagnostic>;
 
@@ -35,6 +35,19 @@ pub(crate) fn parse(script: &Script, lines: &[Line]) -> Parsed<Vec<Unit>> {
         units.push(parser.program_unit()?);
     }
     Ok(units)
+}
+
+impl Nesting for Parser<'_> {
+    const DEEPEST: usize = crate::DEEPEST;
+
+    fn depth(&mut self) -> &mut usize {
+        &mut self.depth
+    }
+
+    fn refusal(&self, message: String) -> Diagnostic {
+        let start = self.at.min(self.end.saturating_sub(1)) as u32;
+        self.script.error(Span { start, end: start }, message)
+    }
 }
 
 impl<'a> Parser<'a> {
@@ -86,8 +99,7 @@ impl<'a> Parser<'a> {
     }
 
     fn fail<T>(&self, message: impl Into<String>) -> Parsed<T> {
-        let start = self.at.min(self.end.saturating_sub(1)) as u32;
-        Err(self.script.error(Span { start, end: start }, message))
+        Err(self.refusal(message.into()))
     }
 
     fn since(&self, start: usize) -> Span {
@@ -108,22 +120,6 @@ impl<'a> Parser<'a> {
         let found = take(self);
         self.at = if found.is_some() { self.at } else { at };
         found
-    }
-
-    fn deepen(&mut self) -> Parsed<()> {
-        self.depth += 1;
-        if self.depth > DEEPEST {
-            return self.fail(format!("this nests more than {DEEPEST} levels deep"));
-        }
-        Ok(())
-    }
-
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let depth = self.depth;
-        self.deepen()?;
-        let parsed = parse(self);
-        self.depth = depth;
-        parsed
     }
 
     /// Takes the characters that `belongs` accepts, up to a blank in free form.

@@ -2,6 +2,7 @@
 
 use super::{Parsed, Parser};
 use crate::syntax::{Argument, Branches, Role, Sentence, Term, Unit, Verb};
+use quod_lower::Nesting;
 
 const CLOSERS: [&str; 8] =
     ["end", "else", "case", "contains", "typeis(", "classis(", "classdefault", "rank"];

@@ -3,6 +3,7 @@
 use super::{Parsed, Parser};
 use crate::script::Span;
 use crate::syntax::{Attribute, Declared, Phrase, Role, Sentence, Term, Unit, Verb};
+use quod_lower::Nesting;
 
 impl Parser<'_> {
     fn span(&self) -> Span {

@@ -1,7 +1,7 @@
 //! Calls, and the functions that quod knows by name: panics, inputs, the allocator and printing.
 
-use super::Lowering;
 use super::text::{Line, Understood, bare};
+use super::{Lowering, Signature};
 use quod_code::{
     Ending, Fault, Instruction, Kind, Operand, Operation, Origin, Region, split_pointer,
 };
@@ -67,16 +67,14 @@ impl<'a> Lowering<'a> {
         {
             return Ok(Vec::new());
         }
-        let (mut alignment, mut attributes) = (8, line.clone());
+        let (mut alignment, attributes) = (8, line.clone());
         line.expect("(")?;
         while !line.eat(")") {
             line.eat(",");
             arguments.extend(self.typed(line)?.1);
         }
         if callee.starts_with("@llvm.mem") {
-            let tokens: Vec<&str> = std::iter::repeat_with(|| attributes.take())
-                .take_while(|token| !token.is_empty())
-                .collect();
+            let tokens: Vec<&str> = attributes.tokens().collect();
             let given: Vec<u32> = tokens
                 .windows(2)
                 .filter(|pair| pair[0] == "align")
@@ -95,10 +93,7 @@ impl<'a> Lowering<'a> {
                     arguments.iter().map(|&argument| self.out.kind(argument)).collect(),
                     results.clone(),
                 );
-                let dispatcher = *self
-                    .dispatchers
-                    .entry(signature)
-                    .or_insert_with(|| self.out.declare("a call through a pointer", true));
+                let dispatcher = self.pointers.dispatcher(&mut self.out, signature);
                 self.call_procedure(dispatcher, &arguments, &results)
             }
         };
@@ -286,17 +281,9 @@ impl<'a> Lowering<'a> {
     }
 
     /// Builds the procedure that compares a pointer with the address of each function of its type.
-    pub(super) fn dispatcher(&mut self, position: usize) {
-        let (signature, &procedure) = self.dispatchers.get_index(position).expect("a dispatcher");
-        let signature = signature.clone();
-        let parameters = self.begin(&signature);
-        for (symbol, address) in self
-            .symbols
-            .clone()
-            .into_iter()
-            .filter(|entry| !self.module.globals.contains_key(entry.0))
-            .collect::<Vec<_>>()
-        {
+    pub(super) fn dispatcher(&mut self, procedure: u32, signature: &Signature) {
+        let parameters = self.begin(signature);
+        for (symbol, address) in self.pointers.targets() {
             let (kept, hit) = (
                 self.out.temporaries(),
                 self.out.compute(Operation::Equal, &[parameters[0], address]),

@@ -13,9 +13,9 @@ mod value;
 pub(crate) use module::{Module, link};
 
 use crate::literals::Constants;
-use quod_base::{Map, OrderedMap};
+use quod_base::Map;
 use quod_code::{Code, Ending, Fault, Instruction, Kind, Operand, Origin, Place, Region};
-use quod_lower::{Builder, Label};
+use quod_lower::{Builder, FunctionPointers, Label};
 use text::{Line, Type, Understood, bare};
 
 /// What to lower.
@@ -53,9 +53,9 @@ struct Lowering<'a> {
     out: Builder,
     frame: Frame<'a>,
     procedures: Map<&'a str, u32>,
-    /// The globals, and the functions whose addresses are taken.
-    symbols: OrderedMap<&'a str, Operand>,
-    dispatchers: OrderedMap<Signature, u32>,
+    /// The addresses of the globals.
+    globals: Map<&'a str, Operand>,
+    pointers: FunctionPointers<&'a str, Signature>,
     owed: Vec<&'a str>,
     /// What gives the globals their first values.
     initializers: Vec<Instruction>,
@@ -74,7 +74,7 @@ pub(crate) fn lower<'a>(module: &'a Module<'a>, target: Target<'a>) -> (Code, Ve
     let mut out = Builder::new(8);
     let (start, entered) = (out.declare("the start", true), out.declare("the start", true));
     out.code.files.push(module.source.clone());
-    let (frame, procedures, symbols, dispatchers, owed, initializers, carriers, files, covers) =
+    let (frame, procedures, globals, pointers, owed, initializers, carriers, files, covers) =
         Default::default();
     let mut this = Lowering {
         module,
@@ -82,8 +82,8 @@ pub(crate) fn lower<'a>(module: &'a Module<'a>, target: Target<'a>) -> (Code, Ve
         out,
         frame,
         procedures,
-        symbols,
-        dispatchers,
+        globals,
+        pointers,
         owed,
         initializers,
         carriers,
@@ -117,13 +117,14 @@ pub(crate) fn lower<'a>(module: &'a Module<'a>, target: Target<'a>) -> (Code, Ve
         _ => this.out.abort(Fault::Unmodelled, "an entry with parameters that are no numbers"),
     }
     this.out.finish(entered, parameters);
-    let mut built = None;
-    while built != Some((this.dispatchers.len(), this.symbols.len())) || !this.owed.is_empty() {
+    loop {
         while let Some(symbol) = this.owed.pop() {
             this.function(symbol);
         }
-        built = Some((this.dispatchers.len(), this.symbols.len()));
-        (0..this.dispatchers.len()).for_each(|position| this.dispatcher(position));
+        let Some(dispatchers) = this.pointers.outdated() else { break };
+        for (signature, procedure) in dispatchers {
+            this.dispatcher(procedure, &signature);
+        }
     }
     this.initializers.into_iter().for_each(|instruction| this.out.emit(instruction));
     if is_called {

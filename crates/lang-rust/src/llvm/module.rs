@@ -52,8 +52,7 @@ impl<'a> Module<'a> {
                     }
                 }
                 (None, "define") => {
-                    let name = std::iter::repeat_with(|| tokens.take())
-                        .find(|token| token.is_empty() || token.starts_with('@'));
+                    let name = tokens.tokens().find(|token| token.starts_with('@'));
                     open = Some((
                         bare(name.unwrap_or("")),
                         Function { header: (line, number), body: Vec::new() },
@@ -80,11 +79,7 @@ impl<'a> Module<'a> {
 
     /// The value of a field of the metadata called `node`.
     pub(super) fn field(&self, node: &str, name: &str) -> Option<&'a str> {
-        let mut tokens = Line::new(self.metadata.get(node)?);
-        std::iter::repeat_with(|| tokens.take())
-            .take_while(|token| !token.is_empty())
-            .skip_while(|&token| token != name)
-            .nth(2)
+        Line::new(self.metadata.get(node)?).tokens().skip_while(|&token| token != name).nth(2)
     }
 
     /// The metadata that says where a statement comes from.
@@ -131,10 +126,7 @@ pub(crate) fn link(modules: &[String]) -> String {
         let private: Set<&str> =
             text.lines().filter(is_private).map(|line| Line::new(line).take()).collect();
         for line in text.lines() {
-            let mut tokens = Line::new(line);
-            for token in
-                std::iter::repeat_with(|| tokens.take()).take_while(|token| !token.is_empty())
-            {
+            for token in Line::new(line).tokens() {
                 let is_metadata = token
                     .strip_prefix('!')
                     .is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));

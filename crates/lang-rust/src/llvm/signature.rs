@@ -29,10 +29,8 @@ struct Numbers {
 impl<'a> Module<'a> {
     /// The entries of the list that a field of `node` names.
     fn list(&self, node: &str, name: &str) -> Vec<&'a str> {
-        let mut tokens = Line::new(
-            self.field(node, name).and_then(|list| self.metadata.get(list)).unwrap_or(&""),
-        );
-        let all = std::iter::repeat_with(|| tokens.take()).take_while(|token| !token.is_empty());
+        let list = self.field(node, name).and_then(|list| self.metadata.get(list));
+        let all = Line::new(list.unwrap_or(&"")).tokens();
         all.filter(|token| *token == "null" || token.len() > 1 && token.starts_with('!')).collect()
     }
 

@@ -24,10 +24,10 @@ impl Type {
     /// The size and the alignment, on x86-64.
     pub fn layout(&self) -> (u64, u64) {
         match self {
-            Self::Int(bits) => (
-                u64::from(bits.div_ceil(8).next_power_of_two()),
-                u64::from(bits.div_ceil(8).next_power_of_two()),
-            ),
+            Self::Int(bits) => {
+                let size = bits.div_ceil(8).next_power_of_two().into();
+                (size, size)
+            }
             Self::Float(format) => (u64::from(format.width() / 8), u64::from(format.width() / 8)),
             Self::Pointer => (8, 8),
             Self::Array(count, element) => {
@@ -154,6 +154,11 @@ impl<'a> Line<'a> {
         };
         self.rest = &text[length..];
         &text[..length]
+    }
+
+    /// The tokens that are left.
+    pub fn tokens(mut self) -> impl Iterator<Item = &'a str> {
+        std::iter::repeat_with(move || self.take()).take_while(|token| !token.is_empty())
     }
 
     pub fn peek(&self) -> &'a str {

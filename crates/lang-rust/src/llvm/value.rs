@@ -199,13 +199,12 @@ impl<'a> Lowering<'a> {
 
     /// The address of a global or a function.
     fn symbol(&mut self, name: &'a str) -> Understood<Operand> {
-        if let Some(&known) = self.symbols.get(name) {
+        if let Some(&known) = self.globals.get(name) {
             return Ok(known);
         }
         let shown = format!("{:#}", rustc_demangle::demangle(name));
         let Some(text) = self.module.globals.get(name) else {
-            let address = self.out.object(&shown, 0, true, Some(Vec::new()));
-            return Ok(*self.symbols.entry(name).or_insert(address));
+            return Ok(self.pointers.address(&mut self.out, name, &shown));
         };
         let mut line = Line::new(text);
         line.skip_to(|token| {
@@ -218,7 +217,7 @@ impl<'a> Lowering<'a> {
         }
         let (address, number) =
             (self.out.object(&shown, size, true, None), self.out.code.statics.len() - 1);
-        self.symbols.insert(name, address);
+        self.globals.insert(name, address);
         let (mut bytes, mut stores) = (vec![0; size as usize], Vec::new());
         // Each global may hold the address of the next.
         let read = || self.initial(&mut line, &of_type, 0, &mut bytes, &mut stores);

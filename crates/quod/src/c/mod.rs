@@ -10,16 +10,14 @@ pub use definition::TaskDefinition;
 
 use crate::format::Parsed;
 use crate::mpi::Mpi;
-use crate::program::{Claim, Evidence, Program};
-use crate::session::Session;
-use crate::subject::Subject;
-use crate::{Answer, Reading, Target, Validation};
+use crate::program::{Claim, Evidence, Imperative, Language, Program};
+
+use crate::{Answer, Reading, Validation};
 use quod_base::{Diagnostic, Source};
-use quod_code::{Instruction, Origin};
+
 use quod_lang_c::{DataModel, Settings};
 use quod_model::Context;
-use quod_story::Story;
-use quod_term::Terms;
+
 use std::path::Path;
 
 pub(crate) struct C {
@@ -48,30 +46,17 @@ impl C {
             _ => DataModel::Lp64,
         };
         let quod_lang_c::Program { code, hooks } = quod_lang_c::read(sources, &settings)?;
-        // Only the search of an MPI program keeps an inexact value from refuting.
-        let is_inexact =
-            |own: &Instruction| matches!(own, Instruction::Havoc { origin: Origin::Inexact, .. });
-        if Mpi::suits(&code, reading) || code.instructions().any(|own| is_inexact(own.1)) {
-            return Mpi::new(code, reading, false, &sources[0]).map(Parsed::subject);
+        if Mpi::suits(&code, reading) {
+            return Mpi::subject(code, reading, false, &sources[0]).map(Parsed::subject);
         }
-        let has_threads = code.instructions().any(|own| own.1.is_about_threads());
+        let has_threads = code.has_threads();
         claims.extend(
             properties::OF_THREADS.into_iter().filter(|_| has_threads && wanted.is_empty()),
         );
-        let code = std::sync::Arc::new(code);
-        let claim = |known: properties::Known| Claim {
-            name: known.0.into(),
-            code: code.clone(),
-            faults: known.1.into(),
-            wants_violation: false,
-        };
-        Ok(Parsed::subject(Self {
-            has_threads,
-            program: Program { claims: claims.into_iter().map(claim).collect() },
-            settings,
-            sources: sources.to_vec(),
-            hooks,
-        }))
+        let program =
+            Program { claims: Claim::all(code, claims.iter().map(|known| (known.0, known.1))) };
+        let sources = sources.to_vec();
+        Ok(Parsed::subject(Imperative(Self { program, settings, has_threads, sources, hooks })))
     }
 
     /// Reads the program that a task definition of SV-COMP names. The command line overrides it.
@@ -81,17 +66,9 @@ impl C {
     }
 }
 
-impl Subject for C {
-    fn open_answers(&self) -> Vec<Answer> {
-        self.program.open_answers()
-    }
-
-    fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
-        self.program.check(session)
-    }
-
-    fn evidence(&self, answer: &Answer, terms: &Terms) -> Story {
-        self.program.evidence(answer, terms)
+impl Language for C {
+    fn program(&self) -> &Program {
+        &self.program
     }
 
     fn witness(
@@ -137,9 +114,5 @@ impl Subject for C {
             return schedule::validate(self, &witness, &context.budget);
         }
         witness::validate(self, &witness.into_text(), &context.budget)
-    }
-
-    fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
-        self.program.convert(target, context)
     }
 }

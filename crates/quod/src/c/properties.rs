@@ -1,17 +1,16 @@
 //! The properties of C programs, by name and in SV-COMP's property files.
 
-use crate::program::Claim;
+use crate::program::{Claim, Parts};
 use quod_base::{Diagnostic, Source};
 use quod_code::Fault;
 use quod_lang_c::Settings;
 use std::path::Path;
 
 /// A name, its faults with the names of their parts, and SV-COMP's formulas for it.
-pub(crate) type Known = (&'static str, &'static [(Fault, &'static str)], &'static [&'static str]);
+pub(crate) type Known = (&'static str, Parts, &'static [&'static str]);
 
-const ASSERTIONS: &[(Fault, &str)] =
-    &[(Fault::Assertion, "assert"), (Fault::ErrorCall, "unreach-call")];
-const MEMORY: &[(Fault, &str)] = &[
+const ASSERTIONS: Parts = &[(Fault::Assertion, "assert"), (Fault::ErrorCall, "unreach-call")];
+const MEMORY: Parts = &[
     (Fault::InvalidAccess, "valid-deref"),
     (Fault::InvalidFree, "valid-free"),
     (Fault::Leak, "valid-memtrack"),

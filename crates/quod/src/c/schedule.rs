@@ -1,7 +1,7 @@
 //! Witnesses of programs with threads, for which SV-COMP's format has no schedule.
 
 use super::C;
-use crate::program::Claim;
+use crate::program::{Claim, without_inexact};
 use crate::{Validation, Verdict};
 use quod_base::{Budget, Diagnostic, Source};
 use quod_check::{Accepted, NotAccepted};
@@ -44,8 +44,8 @@ pub(super) fn validate(
     }
     let settings =
         quod_lang_c::Settings { parks: file.parks, has_threads: true, ..c.settings.clone() };
-    let question =
-        Question::new(quod_lang_c::read(&c.sources, &settings)?.code.into(), file.faults, false);
+    let code = quod_lang_c::read(&c.sources, &settings)?.code.into();
+    let question = Question::new(without_inexact(&code).unwrap_or(code), file.faults, false);
     let judge = |claim: &Claim| Validation {
         property: claim.name.clone(),
         claimed: Verdict::Violated,

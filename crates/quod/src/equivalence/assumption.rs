@@ -3,7 +3,7 @@
 use super::driver::Slot;
 use crate::{Format, Reading};
 use quod_base::{Diagnostic, Source};
-use quod_code::{Fault, Instruction, Kind};
+use quod_code::{Fault, Instruction, Kind, Origin};
 use quod_lower::{Callable, Port};
 
 pub(super) struct Assumption {
@@ -107,9 +107,13 @@ pub(super) fn read(
             // Fortran takes `a[0]` for a coarray.
             Ok(Callable { ref code, .. })
                 if format == Format::Fortran
-                    && let Some((site, _)) = code
-                        .instructions()
-                        .find(|own| matches!(own.1, Instruction::Fail(Fault::Unmodelled))) =>
+                    && let Some((site, _)) = code.instructions().find(|own| {
+                        matches!(
+                            own.1,
+                            Instruction::Fail(Fault::Unmodelled)
+                                | Instruction::Havoc { origin: Origin::Inexact, .. }
+                        )
+                    }) =>
             {
                 complaints.push(format!(
                     "\nas Fortran: quod has no model of {}",

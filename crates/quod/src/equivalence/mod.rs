@@ -4,16 +4,15 @@
 mod assumption;
 mod driver;
 
-use crate::program::{Claim, Evidence, Program, tell};
+use crate::program::{Claim, Imperative, Language, Parts, Program, first_inputs};
 use crate::session::Session;
-use crate::subject::Subject;
-use crate::{Answer, Format, Reading, Target, Validation};
+use crate::subject::chosen;
+use crate::{Answer, Format, Reading, Validation};
 use quod_base::{Diagnostic, Source};
 use quod_code::{Fault, Faults, Question};
 use quod_lower::Callable;
 use quod_model::{Context, Outcome};
-use quod_story::Story;
-use quod_term::Terms;
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,7 +23,7 @@ const VACUITY_TIME: Duration = Duration::from_secs(2);
 pub(crate) const DRIVER: &str = "the comparison";
 /// What a run raises when the results differ.
 const DIFFERENCE: Fault = Fault::ErrorCall;
-const PROPERTIES: [(&str, &[(Fault, &str)]); 3] = [
+const PROPERTIES: [(&str, Parts); 3] = [
     ("same-result", &[(DIFFERENCE, "")]),
     (
         "no-failure",
@@ -92,7 +91,7 @@ impl Equivalence {
         sources: &[Source],
         comparison: &Comparison,
         reading: &Reading,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Imperative<Self>, Diagnostic> {
         let formats = sources.iter().map(|source| Format::of(Path::new(source.name())));
         let formats: Vec<Format> = formats.collect::<Result<_, _>>()?;
         if sources.len() < 2 {
@@ -125,45 +124,24 @@ impl Equivalence {
                 false,
             )
         });
-        let code = Arc::new(driver::build(&slots, &assumptions, Some((sides, &names))));
-        if code.has_externals() || code.instructions().any(|own| own.1.is_about_threads()) {
+        let code = driver::build(&slots, &assumptions, Some((sides, &names)));
+        if code.has_externals() || code.has_threads() {
             return Err(Diagnostic::about(
                 &names[0],
                 "functions that use threads or MPI cannot be compared",
             ));
         }
-        let claim = |name: &str| {
-            let why = || {
-                format!(
-                    "a comparison has no such property; try {}",
-                    PROPERTIES.map(|own| own.0).join(", ")
-                )
-            };
-            let known = PROPERTIES
-                .iter()
-                .find(|own| own.0 == name)
-                .ok_or_else(|| Diagnostic::about(name, why()))?;
-            Ok(Claim {
-                name: name.into(),
-                code: code.clone(),
-                faults: known.1.into(),
-                wants_violation: false,
-            })
-        };
-        let claims: Result<_, Diagnostic> = match &reading.properties[..] {
-            [] => PROPERTIES.iter().map(|own| claim(own.0)).collect(),
-            wanted => wanted.iter().map(String::as_str).map(claim).collect(),
-        };
-        Ok(Self { program: Program { claims: claims? }, vacuity })
+        let claims = Claim::all(code, chosen(&reading.properties, &PROPERTIES, "a comparison")?);
+        Ok(Imperative(Self { program: Program { claims }, vacuity }))
     }
 }
 
-impl Subject for Equivalence {
-    fn open_answers(&self) -> Vec<Answer> {
-        self.program.open_answers()
+impl Language for Equivalence {
+    fn program(&self) -> &Program {
+        &self.program
     }
 
-    fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
+    fn prepare(&self, session: &mut Session<'_>) -> Result<(), String> {
         if let Some(question) = &self.vacuity {
             session.task.context.budget = session.options.budget.within(VACUITY_TIME);
             if session
@@ -173,20 +151,12 @@ impl Subject for Equivalence {
                 session.observer.warning("the assumptions allow no input, so a proof says nothing");
             }
         }
-        self.program.check(session)
-    }
-
-    fn evidence(&self, answer: &Answer, terms: &Terms) -> Story {
-        self.program.evidence(answer, terms)
+        Ok(())
     }
 
     /// The input of the first violation, a number to a line.
     fn witness(&self, answers: &[Answer], _: &Path, _: &mut Context) -> Result<Vec<u8>, String> {
-        let told = answers.iter().find_map(|answer| match answer.native() {
-            Some(Evidence::Run(question, run)) => Some(tell(question, run)),
-            _ => None,
-        });
-        let inputs = told.ok_or("an input needs a violated property")?.inputs;
+        let inputs = first_inputs(answers).ok_or("an input needs a violated property")?;
         Ok(inputs
             .iter()
             .map(|input| format!("{} = {}\n", input.name, input.shown))
@@ -196,9 +166,5 @@ impl Subject for Equivalence {
 
     fn validate(&self, witness: Source, _: &mut Context) -> Result<Vec<Validation>, Diagnostic> {
         Err(Diagnostic::about(witness.name(), "give this input to the compiled functions"))
-    }
-
-    fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
-        self.program.convert(target, context)
     }
 }

@@ -52,9 +52,7 @@ pub(crate) fn loop_facts(
 ) -> Vec<LoopFact> {
     let (mut terms, mut sites) =
         (terms.clone(), OrderedMap::<Site, (Vec<String>, Vec<String>)>::default());
-    for fact in
-        proof.facts.iter().filter(|fact| !code.procedures[fact.site.procedure as usize].hidden)
-    {
+    for fact in proof.facts.iter().filter(|fact| !code.is_hidden(fact.site)) {
         let (cases, rankings) = sites.entry(fact.site).or_default();
         let parts = terms.conjuncts(fact.invariant).into_iter().filter_map(|part| {
             let text = expression(&mut terms, part, &spell)?;

@@ -1,13 +1,19 @@
 //! Checking imperative code, whichever language it comes from.
 
+mod garbage;
+mod inexact;
 mod invariants;
+mod language;
 mod scopes;
 mod story;
 mod threads;
 
+pub(crate) use inexact::without_inexact;
 pub(crate) use invariants::loop_facts;
-pub(crate) use story::{Input, cause, tell};
+pub(crate) use language::{Imperative, Language};
+pub(crate) use story::{Input, tell};
 
+use crate::portfolio::Solved;
 use crate::session::{Attempted, Session};
 use crate::{Answer, Target, Verdict, Witness};
 use quod_base::Stopped;
@@ -17,20 +23,29 @@ use quod_model::{Context, Outcome};
 use quod_story::{Layout, Story};
 use quod_term::Terms;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The faults after which nothing can be said of a run.
 const UNDEFINED: [Fault; 4] =
     [Fault::Unmodelled, Fault::Undefined, Fault::InvalidAccess, Fault::InvalidFree];
 
+/// How long a proof with any values in place of inexact ones is looked for, if there is no time limit.
+const LOOSE_TIME: Duration = Duration::from_secs(30);
+
+/// The faults that refute a claim, each with the name of that part. With none, it is termination.
+pub(crate) type Parts = &'static [(Fault, &'static str)];
+
 /// What a user may ask of a program.
 #[derive(Clone)]
 pub(crate) struct Claim {
     pub name: String,
+    /// Its runs need no inexact value.
     pub code: Arc<Code>,
+    /// The code with its inexact values, if they matter. It serves only for proofs.
+    loose: Option<Arc<Code>>,
     /// Whether a counterexample is the wanted outcome.
     pub wants_violation: bool,
-    /// The faults that refute it, each with the name of that part. With none, it is termination.
-    pub faults: Vec<(Fault, &'static str)>,
+    pub faults: Parts,
 }
 
 /// The witness of an answer.
@@ -43,9 +58,12 @@ pub(crate) struct Program {
     pub claims: Vec<Claim>,
 }
 
-/// `file:line`.
-pub(crate) fn position(code: &Code, place: Place) -> String {
-    format!("{}:{}", code.files[place.file as usize].name(), place.line)
+/// The inputs of the first run among `answers`.
+pub(crate) fn first_inputs(answers: &[Answer]) -> Option<Vec<Input>> {
+    answers.iter().find_map(|answer| match answer.native()? {
+        Evidence::Run(question, run) => Some(tell(question, run).inputs),
+        Evidence::Proof(..) => None,
+    })
 }
 
 /// `place` as `story` has it.
@@ -55,13 +73,30 @@ pub(crate) fn place_in(story: &mut Story, code: &Code, place: Place) -> quod_sto
 }
 
 impl Claim {
+    /// The claims with these names about `code`.
+    pub fn all<'a>(code: Code, named: impl IntoIterator<Item = (&'a str, Parts)>) -> Vec<Self> {
+        let code = Arc::new(code);
+        let (code, loose) = match without_inexact(&code) {
+            Some(exact) => (exact, Some(code)),
+            None => (code, None),
+        };
+        let claim = |(name, faults): (&str, _)| Self {
+            name: name.into(),
+            code: code.clone(),
+            loose: loose.clone(),
+            wants_violation: false,
+            faults,
+        };
+        named.into_iter().map(claim).collect()
+    }
+
     pub fn covers(&self, fault: Fault) -> bool {
         self.faults.iter().any(|own| own.0 == fault)
     }
 }
 
 impl Program {
-    pub fn open_answers(&self) -> Vec<Answer> {
+    fn open_answers(&self) -> Vec<Answer> {
         self.claims
             .iter()
             .map(|claim| Answer {
@@ -74,7 +109,7 @@ impl Program {
     /// Whether any of the claims at these positions can fail or, if `strict`, cannot be judged.
     pub fn question(&self, members: &[usize], strict: bool) -> Question {
         let own =
-            members.iter().flat_map(|&member| &self.claims[member].faults).map(|fault| fault.0);
+            members.iter().flat_map(|&member| self.claims[member].faults).map(|fault| fault.0);
         let (code, termination) =
             (&self.claims[members[0]].code, self.claims[members[0]].faults.is_empty());
         // What another claim reports need not hold this one up, and a crash is an end.
@@ -93,7 +128,8 @@ impl Program {
         )
     }
 
-    pub fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
+    fn check(&self, session: &mut Session<'_>) -> Result<(), String> {
+        (0..self.claims.len()).try_for_each(|member| self.prove_loosely(session, member))?;
         let (all, mut doubts): (Vec<usize>, _) = (
             (0..self.claims.len())
                 .filter(|&own| session.answers[own].verdict == Verdict::Unknown)
@@ -110,6 +146,52 @@ impl Program {
         session.take_turns(groups, |session, members| self.attempt(session, members, &mut doubts))
     }
 
+    /// Settles a claim if it holds whatever the inexact values are.
+    fn prove_loosely(&self, session: &mut Session<'_>, member: usize) -> Result<(), String> {
+        let claim = &self.claims[member];
+        let Some(code) = claim.loose.clone() else { return Ok(()) };
+        let question = Self { claims: vec![Claim { code, ..claim.clone() }] }.question(&[0], true);
+        let whole = &session.options.budget;
+        let share = whole.remaining().map(|left| left / (1 + self.claims.len() as u32));
+        session.task.context.budget = whole.within(share.unwrap_or(LOOSE_TIME));
+        if let Ok(solved) = solve(session, &question)?
+            && let Outcome::Holds(proof) = &solved.outcome
+        {
+            self.settle_proved(session, &[member], &question, &solved, proof);
+        }
+        Ok(())
+    }
+
+    fn settle_proved(
+        &self,
+        session: &mut Session<'_>,
+        members: &[usize],
+        question: &Question,
+        solved: &Solved<Question>,
+        proof: &Proof,
+    ) {
+        let witness = Witness::native(Evidence::Proof(question.code.clone(), proof.clone()));
+        let cut = session.answers.iter().zip(&self.claims).find(|(answer, claim)| {
+            answer.verdict != Verdict::Holds
+                && Arc::ptr_eq(&claim.code, &question.code)
+                && claim.covers(Fault::InvalidAccess)
+        });
+        let cut = cut.map(|(_, claim)| match claim.covers(Fault::Undefined) {
+            true => "runs are followed only as far as nothing fails",
+            false => "runs are followed only as far as they use memory rightly",
+        });
+        for &member in members {
+            session.answers[member].settle(solved, Some(witness.clone()));
+            if !question.wanted.contains(Fault::InvalidAccess) {
+                session.answers[member].notes.extend(cut.map(String::from));
+            }
+            session.answers[member].notes.extend(
+                question.flow.has_threads.then(|| "sequential consistency is assumed".into()),
+            );
+            session.announce(member);
+        }
+    }
+
     /// `doubts` holds, for each claim, the reason why it cannot hold, once a run has shown one.
     fn attempt(
         &self,
@@ -119,12 +201,8 @@ impl Program {
     ) -> Attempted {
         let doubt = members.iter().find_map(|&member| doubts[member].clone());
         let question = self.question(members, doubt.is_none());
-        if question.termination && question.flow.has_threads {
-            return Ok(Err(Stopped::Declined(
-                "quod does not check whether programs with threads terminate".into(),
-            )));
-        }
-        let solved = match (session.solve(&question)?, doubt) {
+
+        let solved = match (solve(session, &question)?, doubt) {
             (Ok(solved), None) => solved,
             (Ok(solved), _) if matches!(solved.outcome, Outcome::Violated(_)) => solved,
             (_, Some(doubt)) => return Ok(Err(Stopped::Declined(doubt))),
@@ -133,35 +211,12 @@ impl Program {
         let run = match &solved.outcome {
             Outcome::Violated(run) => run,
             Outcome::Holds(proof) => {
-                let witness =
-                    Witness::native(Evidence::Proof(question.code.clone(), proof.clone()));
-                let cut = session.answers.iter().zip(&self.claims).find(|(answer, claim)| {
-                    answer.verdict != Verdict::Holds
-                        && Arc::ptr_eq(&claim.code, &question.code)
-                        && claim.covers(Fault::InvalidAccess)
-                });
-                let cut = cut.map(|(_, claim)| match claim.covers(Fault::Undefined) {
-                    true => "runs are followed only as far as nothing fails",
-                    false => "runs are followed only as far as they use memory rightly",
-                });
-                for &member in members {
-                    session.answers[member].settle(&solved, Some(witness.clone()));
-                    if !question.wanted.contains(Fault::InvalidAccess) {
-                        session.answers[member].notes.extend(cut.map(String::from));
-                    }
-                    session.answers[member].notes.extend(
-                        question
-                            .flow
-                            .has_threads
-                            .then(|| "sequential consistency is assumed".into()),
-                    );
-                    session.announce(member);
-                }
+                self.settle_proved(session, members, &question, &solved, proof);
                 return Ok(Ok(()));
             }
             Outcome::Unknown(reason) => return Ok(Err(Stopped::Declined(reason.clone()))),
         };
-        let (end, place) = self.ending(&question, run);
+        let (end, place) = ending(&question, run);
         let fault = if let Some(End::Fault(fault, _)) = end { Some(fault) } else { None };
         let refuted: Vec<usize> = members
             .iter()
@@ -169,16 +224,10 @@ impl Program {
             .filter(|&member| fault.is_none_or(|fault| self.claims[member].covers(fault)))
             .collect();
         if let (Some(End::Fault(fault, site)), []) = (end, &refuted[..]) {
-            let cause = story::cause(&question.code, fault, site);
+            let (code, cause) = (&question.code, question.code.cause(fault, site));
             let reason = match fault {
-                Fault::Unmodelled => format!(
-                    "{}: a run reaches {cause}; quod has no model of that",
-                    position(&question.code, place)
-                ),
-                _ => format!(
-                    "{}: a run has undefined behaviour: {cause}",
-                    position(&question.code, place)
-                ),
+                Fault::Unmodelled => code.unmodelled(place, &cause),
+                _ => format!("{}: a run has undefined behaviour: {cause}", code.position(place)),
             };
             for &member in members {
                 doubts[member] = Some(reason.clone());
@@ -198,7 +247,7 @@ impl Program {
                 Some(place.line as usize),
                 part.filter(|part| !part.is_empty()).map(String::from),
             );
-            if story::needs_garbage(&question, run) {
+            if garbage::needs_garbage(&question, run) {
                 answer.notes.push("the run depends on uninitialised memory, so a compiled program may not repeat it".into());
             }
             session.announce(member);
@@ -206,33 +255,8 @@ impl Program {
         Ok(Ok(()))
     }
 
-    /// How a run that has been checked ends, unless it never repeats, and where in the user's source.
-    fn ending(&self, question: &Question, run: &Run) -> (Option<End>, Place) {
-        let (mut machine, mut fuel) = (Machine::new(question), story::fuel(run));
-        let end = machine.run(&mut run.oracle(), &mut fuel).filter(|_| run.recurrence.is_none());
-        (end, question.code.place(story::blamed(&machine, end)))
-    }
-
-    pub fn evidence(&self, answer: &Answer, terms: &Terms) -> Story {
-        match answer.native() {
-            Some(Evidence::Run(question, run)) => {
-                let mut story = tell(question, run).story;
-                if let Some(proof) = &run.recurrence {
-                    invariants::tell(&question.code, proof, terms, "stays in", &mut story);
-                }
-                story
-            }
-            Some(Evidence::Proof(code, proof)) => {
-                let mut story = Story::new(Layout::Calls);
-                invariants::tell(code, proof, terms, "invariant", &mut story);
-                story
-            }
-            None => Story::default(),
-        }
-    }
-
     /// The question whether any claim can fail, as Horn clauses over bit-vectors or reals.
-    pub fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
+    fn convert(&self, target: Target, context: &mut Context) -> Result<Vec<u8>, String> {
         let code = &self.claims[0].code;
         if target != Target::Chc
             || self
@@ -252,5 +276,38 @@ impl Program {
         let clauses =
             Clauses::new(&question, encoding, context).map_err(|stopped| stopped.to_string())?;
         Ok(crate::convert::chc::text(&clauses.horn, &mut context.terms).into())
+    }
+}
+
+fn solve(session: &mut Session<'_>, question: &Question) -> Attempted<Solved<Question>> {
+    if question.termination && question.flow.has_threads {
+        let why = "quod does not check whether programs with threads terminate";
+        return Ok(Err(Stopped::Declined(why.into())));
+    }
+    session.solve(question)
+}
+
+/// How a run that has been checked ends, unless it never repeats, and where in the user's source.
+fn ending(question: &Question, run: &Run) -> (Option<End>, Place) {
+    let (mut machine, mut fuel) = (Machine::new(question), story::fuel(run));
+    let end = machine.run(&mut run.oracle(), &mut fuel).filter(|_| run.recurrence.is_none());
+    (end, question.code.place(story::blamed(&machine, end)))
+}
+
+fn evidence(answer: &Answer, terms: &Terms) -> Story {
+    match answer.native() {
+        Some(Evidence::Run(question, run)) => {
+            let mut story = tell(question, run).story;
+            if let Some(proof) = &run.recurrence {
+                invariants::tell(&question.code, proof, terms, "stays in", &mut story);
+            }
+            story
+        }
+        Some(Evidence::Proof(code, proof)) => {
+            let mut story = Story::new(Layout::Calls);
+            invariants::tell(code, proof, terms, "invariant", &mut story);
+            story
+        }
+        None => Story::default(),
     }
 }

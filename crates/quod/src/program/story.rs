@@ -5,8 +5,8 @@ use super::scopes::Scopes;
 use super::threads::{self, Deed};
 use quod_base::Map;
 use quod_code::{
-    Code, End, Fault, Instruction, Kind, Machine, Operand, Operation, Oracle, Origin, Question,
-    Region, Run, Site, split_pointer,
+    Code, End, Instruction, Kind, Machine, Operand, Operation, Origin, Question, Region, Run, Site,
+    split_pointer,
 };
 use quod_story::{Layout, Role, Row, Story};
 use quod_term::FloatSort;
@@ -59,100 +59,6 @@ pub(super) fn blamed(machine: &Machine<'_>, end: Option<End>) -> Site {
         Some(End::Fault(_, site)) if site != machine.site() => site,
         _ => machine.visible_site(),
     }
-}
-
-/// What has gone wrong at `site`.
-pub(crate) fn cause(code: &Code, fault: Fault, site: Site) -> String {
-    let (remark, instruction) = (code.remark(site), code.instruction(site));
-    let subject = remark.map_or("memory".into(), |text| format!("`{text}`"));
-    match (fault, instruction) {
-        (_, Instruction::Fail(_) | Instruction::Stop(_)) => remark.unwrap_or("this fails").into(),
-        (_, &Instruction::External { function, .. }) => format!("`{}`", code.text(function)),
-        (Fault::Overflow, Instruction::Compute { kind, .. }) => {
-            format!("the result does not fit in {} bits", kind.bits())
-        }
-        (Fault::Race, _) => format!("two threads use {subject} in no fixed order"),
-        (Fault::Deadlock, _) => "every thread waits".into(),
-        (Fault::InvalidAccess, Instruction::Atomic(_)) => {
-            "a lock is used through an invalid pointer".into()
-        }
-        (Fault::DivisionByZero, _) => "the divisor is zero".into(),
-        (Fault::InvalidAccess, Instruction::Load { .. }) => {
-            format!("{subject} is read through an invalid pointer")
-        }
-        (Fault::InvalidAccess, Instruction::Store { .. }) => {
-            format!("{subject} is written through an invalid pointer")
-        }
-        (Fault::InvalidAccess, _) => "a block of memory lies outside its object".into(),
-        (Fault::InvalidFree, _) => {
-            "what is freed is not the start of a live block from the heap".into()
-        }
-        (Fault::Leak, _) => "the block that is allocated here is lost".into(),
-        (Fault::Unreleased, _) => "the block that is allocated here is never freed".into(),
-        (Fault::Undefined, Instruction::Compute { operation: Operation::Difference, .. }) => {
-            "pointers into different objects are subtracted".into()
-        }
-        (Fault::Undefined, Instruction::Compute { operation: Operation::Convert(_), .. }) => {
-            "a float is converted to an integer type that cannot hold it".into()
-        }
-        (Fault::Undefined, Instruction::Compute { operation: Operation::Divide, .. }) => {
-            "a real is divided by zero".into()
-        }
-        (Fault::Undefined, _) => {
-            "a shift is by a negative distance, or by the width or more".into()
-        }
-        _ => "a use of memory that is too large, or a block that only an integer leads to".into(),
-    }
-}
-
-/// The run's inputs, with `filler` for all that has not been initialised.
-struct Filled<'a, O>(&'a mut O, u8, bool);
-
-impl<O: Oracle> Oracle for Filled<'_, O> {
-    fn choose(&mut self, site: Site, kind: Kind, origin: Origin) -> u128 {
-        let chosen = self.0.choose(site, kind, origin);
-        self.2 |= origin == Origin::Indeterminate;
-        if origin == Origin::Indeterminate { u128::from_le_bytes([self.1; 16]) } else { chosen }
-    }
-
-    fn turn(&mut self, ready: &[u32]) -> Option<quod_code::Turn> {
-        self.0.turn(ready)
-    }
-
-    fn garbage(&mut self, _: u32, _: u64) -> u8 {
-        self.2 = true;
-        self.1
-    }
-}
-
-/// Whether the run stops going wrong if uninitialised memory holds something else.
-pub(super) fn needs_garbage(question: &Question, run: &Run) -> bool {
-    let may_read = !run.garbage.is_empty()
-        || question.code.instructions().any(|(site, one)| {
-            matches!(one, Instruction::Havoc { origin: Origin::Indeterminate, .. })
-                && question.flow.needed(site)
-        });
-    let mut left = u64::MAX;
-    if !may_read
-        || run.recurrence.is_some()
-        || !run.reals.is_empty()
-        || Machine::new(question).run(&mut run.oracle(), &mut left).is_none()
-    {
-        return false;
-    }
-    for filler in [0, 0xff, 0x55, 0x81] {
-        let (mut inner, mut fuel) = (run.oracle(), 4 * (u64::MAX - left) + (1 << 16));
-        let mut oracle = Filled(&mut inner, filler, false);
-        if !Machine::new(question)
-            .run(&mut oracle, &mut fuel)
-            .is_some_and(|end| end.refutes(question))
-        {
-            return true;
-        } else if !oracle.2 {
-            break;
-        }
-    }
-    false
 }
 
 pub(super) struct Teller<'a> {
@@ -256,8 +162,7 @@ impl Teller<'_> {
     fn stored(&self, site: Site, kind: Kind, address: u128) -> (String, String) {
         let ((object, offset), text) = (split_pointer(address), self.code.remark(site));
         let (text, name) = (text.unwrap_or_default(), self.object(object));
-        let size =
-            if kind == Kind::Pointer { self.code.pointer_size } else { u64::from(kind.bits()) / 8 };
+
         let rest = text.strip_prefix(&name).unwrap_or("*");
         let is_element = rest.starts_with('[') && rest.find(']') == Some(rest.len() - 1);
         let field = text.rsplit_once("->").map_or(text.rsplit_once('.'), Some).map(|own| own.1);
@@ -265,7 +170,7 @@ impl Teller<'_> {
             |text: &str| text.chars().all(|own| own.is_alphanumeric() || "_.".contains(own));
         let cell = match field.filter(|field| is_plain(field)) {
             _ if is_plain(rest) => text.into(),
-            _ if is_element => format!("{name}[{}]", offset / size.max(1)),
+            _ if is_element => format!("{name}[{}]", offset / self.code.size_of(kind)),
             Some(field) => format!("{field} at byte {offset}"),
             None => format!("byte {offset}"),
         };
@@ -450,16 +355,10 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
             Instruction::Release { address, region: Region::Heap } => machine.get(address),
             _ => machine.get(instruction.target().filter(|_| is_named)?),
         };
-        if code.procedures[site.procedure as usize].hidden && !is_input && deed.is_none()
-            || code.place(shown_at).line == 0
-        {
+        if code.is_hidden(site) && !is_input && deed.is_none() || code.place(shown_at).line == 0 {
             return None;
         }
-        let visible = machine
-            .callers()
-            .take(64)
-            .filter(|call| !code.procedures[call.procedure as usize].hidden)
-            .count();
+        let visible = machine.callers().take(64).filter(|&call| !code.is_hidden(call)).count();
         let depth = visible.saturating_sub(usize::from(arguments.is_some() || shown_at != site));
         let address = match *instruction {
             Instruction::Store { address, .. } => machine.get(address),
@@ -502,9 +401,9 @@ pub(crate) fn tell(question: &Question, run: &Run) -> Told {
     last.iter().for_each(|event| teller.row(event, &mut story));
     let message = match end {
         Some(End::Fault(fault, site)) if site == machine.site() => {
-            cause(code, fault, site) + &teller.details(&machine)
+            code.cause(fault, site) + &teller.details(&machine)
         }
-        Some(End::Fault(fault, site)) => cause(code, fault, site),
+        Some(End::Fault(fault, site)) => code.cause(fault, site),
         Some(_) => "the run comes back here in the same state, and so goes on for ever".into(),
         None => "the run never ends".into(),
     };

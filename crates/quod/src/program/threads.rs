@@ -68,8 +68,7 @@ impl Watcher {
         shown: Site,
         address: Option<u128>,
     ) -> Option<(Deed, Site)> {
-        let (thread, is_shown) =
-            (machine.thread(), |site: Site| !code.procedures[site.procedure as usize].hidden);
+        let (thread, is_shown) = (machine.thread(), |site: Site| !code.is_hidden(site));
         if is_shown(shown) && code.place(shown).line > 0 {
             self.places.insert(thread, shown);
         }

@@ -292,3 +292,28 @@ fn bad_programs_are_refused_at_their_line() {
         assert!(run.status == 2 && run.err.contains(message), "{message}: {}", run.err);
     }
 }
+
+#[test]
+fn a_header_of_the_users_comes_before_the_standard_one() {
+    let scratch = Scratch::with(&[
+        ("limits.h", "#define MOST 3\n"),
+        ("input.c", "#include <limits.h>\n#include <mpi.h>\n"),
+        (
+            "p.c",
+            "#include \"limits.h\"\n#include \"input.c\"\nint main(void) { return INT_MAX - MOST + 4 + MPI_SUCCESS; }",
+        ),
+    ]);
+    assert_eq!(results(&scratch, &["p.c", "--property", "no-overflow"])[0]["verdict"], "violated");
+}
+
+#[test]
+fn an_inexact_value_serves_a_proof_and_refutes_nothing() {
+    for (test, verdict) in [("wave > 2", "unknown"), ("wave > 2 && wave < 1", "holds")] {
+        // Only in a program that names MPI does `sin` have a value at all.
+        let program = format!(
+            "#include <math.h>\n#include <mpi.h>\nvoid unused(void) {{ MPI_Init(0, 0); }}
+            int main(void) {{ double wave = sin(ANY); assert(!({test})); }}"
+        );
+        assert_eq!(result(&program, &["--property", "assertions"])["verdict"], verdict, "{test}");
+    }
+}

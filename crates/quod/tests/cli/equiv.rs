@@ -98,3 +98,10 @@ fn what_cannot_be_compared_is_refused() {
     let run = scratch.quod(&["equiv", "p.c:halve", "p.c:quits", "--assume", "x > 1 && x < 0"]);
     assert!(run.err.contains("the assumptions allow no input"), "{}", run.err);
 }
+
+#[test]
+fn an_inexact_result_shows_no_difference() {
+    let scratch =
+        Scratch::with(&[("w.f90", "real function wave(x)\nreal, value :: x\nwave = sin(x)\nend")]);
+    assert_eq!(letters(&scratch, &["w.f90:wave", "w.f90:wave"]), "uhh");
+}

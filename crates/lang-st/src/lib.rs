@@ -1,5 +1,6 @@
 //! Structured Text and SCL. One scan cycle is executed on terms, and becomes one step of a system.
 
+mod cycle;
 mod literal;
 mod parse;
 mod program;
@@ -8,4 +9,5 @@ mod run;
 mod syntax;
 mod types;
 
-pub use program::{Column, Model, Options, Program, Site};
+pub use cycle::{Column, Model, Site};
+pub use program::{Options, Program};

@@ -1,5 +1,6 @@
 //! The values of literals.
 
+use crate::syntax::key;
 use crate::types::{DAY, MILLISECOND, SECOND};
 
 const UNITS: [(&str, i64); 7] = [
@@ -42,9 +43,10 @@ pub(crate) fn duration(text: &str) -> Option<i128> {
     total.map(|total| sign * total)
 }
 
-/// The same, to the nearest millisecond.
+/// The `TIME` of a text such as `2 s` or `T#1m30s`, to the nearest millisecond, unless it is negative.
 pub(crate) fn milliseconds(text: &str) -> Option<i128> {
-    duration(text).map(|time| in_ticks(time, MILLISECOND))
+    let time = duration(key(text).replace(' ', "").rsplit('#').next()?)?;
+    Some(in_ticks(time, MILLISECOND)).filter(|time| (0..1 << 31).contains(time))
 }
 
 pub(crate) fn in_ticks(nanoseconds: i128, tick: i64) -> i128 {

@@ -2,7 +2,7 @@
 
 use crate::literal;
 use crate::parse::Parser;
-use crate::run::{Machine, Ran};
+use crate::run::{Machine, Ran, deeper};
 use crate::syntax::{Form, Id, Read};
 use quod_base::{Grammar, TokenKind};
 use quod_model::Node;
@@ -39,11 +39,9 @@ impl Parser<'_> {
             } else if self.accept("within") {
                 let (start, mut text) = (self.tokens.peek(), String::new());
                 while self.tokens.peek().kind != TokenKind::End && !self.accept("of") {
-                    text += &self.tokens.take().text.to_ascii_uppercase();
+                    text += self.tokens.take().text;
                 }
-                let limit = literal::milliseconds(text.rsplit('#').next().unwrap_or_default())
-                    .filter(|limit| (0..1 << 31).contains(limit));
-                let limit = limit.ok_or_else(|| {
+                let limit = literal::milliseconds(&text).ok_or_else(|| {
                     self.tokens
                         .error(start, "expected a time such as `2 s` or `T#1m30s`, and then `of`")
                 })?;
@@ -81,8 +79,7 @@ impl Machine<'_> {
             nodes.push(Node::Atom(self.condition(formula)?));
             return Ok(nodes.len() - 1);
         }
-        let operand =
-            |&operand: &Id| stacker::maybe_grow(1 << 17, 1 << 22, || self.formula(operand, nodes));
+        let operand = |&operand: &Id| deeper(|| self.formula(operand, nodes));
         let operands = written.operands.iter().map(operand).collect::<Ran<Vec<_>>>()?;
         let (left, right, next) = (operands[0], operands[operands.len() - 1], nodes.len());
         nodes.extend(match &*written.text {

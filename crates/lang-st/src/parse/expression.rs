@@ -31,12 +31,7 @@ impl<'a> Grammar<'a> for Parser<'a> {
     fn atom(&mut self) -> Read<Id> {
         let token = self.tokens.peek();
         if self.accept("(") {
-            let parts = if self.tokens.peek().text == ")" {
-                Vec::new()
-            } else {
-                self.list(Self::argument)?
-            };
-            self.expect(")")?;
+            let parts = self.arguments()?;
             let is_plain = parts.len() == 1
                 && !matches!(self.unit.expressions[parts[0]].form, Form::Named { .. });
             Ok(if is_plain { parts[0] } else { self.add(token, Form::Structure, "(", parts) })
@@ -76,12 +71,7 @@ impl<'a> Grammar<'a> for Parser<'a> {
             } else if self.accept("^") {
                 self.add(token, Form::Dereference, "^", vec![operand])
             } else if self.accept("(") {
-                let arguments = if self.tokens.peek().text == ")" {
-                    Vec::new()
-                } else {
-                    self.list(Self::argument)?
-                };
-                self.expect(")")?;
+                let arguments = self.arguments()?;
                 self.add(token, Form::Call, "(", [vec![operand], arguments].concat())
             } else {
                 return Ok(operand);
@@ -124,6 +114,13 @@ impl Parser<'_> {
             || self.is_temporal && self.unit.has_siemens
             || [".", "(", "[", ":="].contains(&self.tokens.ahead(1).text);
         self.tokens.peek().text.starts_with('"') && !is_name
+    }
+
+    /// What follows `(`, with the `)`.
+    fn arguments(&mut self) -> Read<Vec<Id>> {
+        let arguments =
+            if self.tokens.peek().text == ")" { Vec::new() } else { self.list(Self::argument)? };
+        self.expect(")").map(|()| arguments)
     }
 
     pub(super) fn argument(&mut self) -> Read<Id> {

@@ -1,6 +1,8 @@
 //! The spelling of Structured Text and SCL.
 
-use quod_base::{Lexicon, TokenKind};
+use crate::syntax::{Read, key};
+use quod_base::{Lexicon, Source, TokenKind, Tokens};
+use std::cell::Cell;
 
 pub(super) const ASSERT: &str = "//#ASSERT";
 
@@ -15,8 +17,37 @@ const LEXICON: Lexicon = Lexicon {
     word_characters: "",
 };
 
+const BEFORE_OPERAND: &[&str] = &[
+    "IF", "ELSIF", "CASE", "FOR", "TO", "BY", "WHILE", "UNTIL", "NOT", "AND", "AND_THEN", "OR",
+    "OR_ELSE", "XOR", "MOD",
+];
+
+/// Which of SCL's remarks may start at a place. Where none may, its keyword is a name.
+#[derive(Clone, Copy)]
+struct Remarks {
+    region: bool,
+    title: bool,
+}
+
+pub(super) fn tokens(source: &Source) -> Read<Tokens<'_>> {
+    let (has_regions, awaits_operand) =
+        (key(source.text()?).contains("END_REGION"), Cell::new(false));
+    Tokens::scanned(source, |rest, first| {
+        let is_free = !awaits_operand.get();
+        let (kind, length) =
+            scan(rest, first, Remarks { region: is_free && has_regions, title: is_free })?;
+        let text = &rest[..length];
+        awaits_operand.set(match kind {
+            None => !is_free || text == "#",
+            Some(TokenKind::Symbol) => ![";", ":", ")", "]", "^"].contains(&text),
+            Some(_) => BEFORE_OPERAND.iter().any(|word| word.eq_ignore_ascii_case(text)),
+        });
+        Ok((kind, length))
+    })
+}
+
 /// The class and length of what `rest` starts with. Every literal is a number or is quoted.
-pub(super) fn scan(rest: &str, first: char) -> Result<(Option<TokenKind>, usize), String> {
+fn scan(rest: &str, first: char, remarks: Remarks) -> Result<(Option<TokenKind>, usize), String> {
     let bytes = rest.as_bytes();
     let run = |start: usize, part: &dyn Fn(&[u8]) -> bool| {
         (start..bytes.len()).find(|&end| !part(&bytes[end..])).unwrap_or(bytes.len())
@@ -83,17 +114,21 @@ pub(super) fn scan(rest: &str, first: char) -> Result<(Option<TokenKind>, usize)
             )
         }
         // SCL lets any text follow these on their line.
-        _ if rest[..word].eq_ignore_ascii_case("REGION")
+        _ if remarks.region
+            && rest[..word].eq_ignore_ascii_case("REGION")
             && !rest[word..].trim_start().starts_with([':', '.', '[', '=', ';', ',', ')']) =>
         {
             let text = &rest[..line()];
             (None, text.find("(/*").unwrap_or(text.len()))
         }
-        _ if rest[..word].eq_ignore_ascii_case("END_REGION") => {
+        _ if remarks.region && rest[..word].eq_ignore_ascii_case("END_REGION") => {
             let ends = ["//", "(*", "(/*", ";"].map(|end| rest[..line()].find(end));
             (None, ends.into_iter().flatten().min().unwrap_or(line()))
         }
-        _ if &rest[..word] == "TITLE" && rest[word..].trim_start().starts_with('=') => {
+        _ if remarks.title
+            && &rest[..word] == "TITLE"
+            && rest[word..].trim_start().starts_with('=') =>
+        {
             (None, line())
         }
         _ => (Some(TokenKind::Word), word),

@@ -33,7 +33,7 @@ pub(crate) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(source: &'a Source, unit: &'a mut Unit) -> Read<Self> {
         unit.sources.push(source.clone());
-        let (tokens, file) = (Tokens::scanned(source, lexicon::scan)?, unit.sources.len() - 1);
+        let (tokens, file) = (lexicon::tokens(source)?, unit.sources.len() - 1);
         let mut all = (0..)
             .map(|distance| tokens.ahead(distance))
             .take_while(|own| own.kind != TokenKind::End);

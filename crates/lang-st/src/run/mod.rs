@@ -39,6 +39,11 @@ pub(crate) fn unsupported<T>(what: impl Into<String>) -> Ran<T> {
     Err(Halt::Unsupported(what.into()))
 }
 
+/// Runs `work` with enough stack.
+pub(crate) fn deeper<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(1 << 17, 1 << 22, work)
+}
+
 /// What can happen on the way through a cycle.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Incident {
@@ -91,7 +96,7 @@ pub(crate) struct Machine<'a> {
     pub terms: &'a mut Terms,
     pub flow: Flow,
     pub frame: Frame,
-    pub globals: Map<String, Location>,
+    pub globals: Variables,
     pub inputs: Vec<Term>,
     pub incidents: Vec<(Incident, Place, Term)>,
     /// The statements of the user's files, each with the condition on which it runs.
@@ -130,7 +135,7 @@ impl Location {
         }
     }
 
-    pub fn fields(&self, record: &Rc<Record>) -> Map<String, Self> {
+    pub fn fields(&self, record: &Rc<Record>) -> Variables {
         record
             .fields
             .iter()
@@ -192,7 +197,7 @@ impl<'a> Machine<'a> {
 
     /// Runs `work` with enough stack, and blames `expression` for an error that has no place yet.
     fn within<T>(&mut self, expression: Id, work: impl FnOnce(&mut Self) -> Ran<T>) -> Ran<T> {
-        stacker::maybe_grow(1 << 17, 1 << 22, || work(self)).map_err(|halt| match halt {
+        deeper(|| work(self)).map_err(|halt| match halt {
             Halt::Error(None, message) => {
                 Halt::Error(Some(self.unit.expressions[expression].place), message)
             }

@@ -241,8 +241,8 @@ impl Machine<'_> {
                 {
                     text
                 }
-                (Type::Integer(_), real @ Type::Real(_))
-                | (Type::Text(1, _), real @ Type::Integer(_)) => real,
+                (Type::Integer(_), wider @ Type::Real(_))
+                | (Type::Text(1, _), wider @ Type::Integer(_)) => wider,
                 (one, _) => one,
             },
         };

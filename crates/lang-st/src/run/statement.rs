@@ -1,6 +1,6 @@
 //! Statements.
 
-use super::{Flow, Halt, Incident, Machine, Ran, error, unsupported};
+use super::{Flow, Halt, Incident, Machine, Ran, deeper, error, unsupported};
 use crate::syntax::{Action, Form, Id, Statement};
 use crate::types::{Type, Value};
 use quod_term::Term;
@@ -37,7 +37,7 @@ impl Machine<'_> {
 
     /// Runs `work`. If that meets what quod cannot follow, only the present flow ends.
     fn surviving(&mut self, work: impl FnOnce(&mut Self) -> Ran<()>) -> Ran<()> {
-        match stacker::maybe_grow(1 << 17, 1 << 22, || work(self)) {
+        match deeper(|| work(self)) {
             Err(Halt::Unsupported(what)) => self.stop(Incident::Unsupported(what), Term::TRUE),
             Err(Halt::Error(None, message)) => return Err(Halt::Error(Some(self.place), message)),
             other => return other,
@@ -176,7 +176,7 @@ impl Machine<'_> {
             return self.statements(otherwise);
         };
         let condition = test(self, guard)?;
-        stacker::maybe_grow(1 << 17, 1 << 22, || {
+        deeper(|| {
             self.branch(
                 condition,
                 |this| this.statements(body),

@@ -222,6 +222,16 @@ fn what_cannot_be_followed_matters_only_if_a_run_gets_there() {
 }
 
 #[test]
+fn the_keywords_of_remarks_are_good_names() {
+    let start = "PROGRAM p VAR region : INT := 5; TITLE, x, y : INT; b : BOOL; END_VAR\n";
+    for (open, close) in [("", ""), ("REGION all of it\n", "END_REGION")] {
+        let body =
+            "x := region + 1;\ny := 2;\nIF #region > 4 THEN b := TITLE = 0;\ny := 3; END_IF;\n";
+        assert_facts(&[start, open, body, close].concat(), &["x = 6", "y = 3", "b"]);
+    }
+}
+
+#[test]
 fn scl_and_several_files_make_one_program() {
     let block = "FUNCTION_BLOCK \"Latch\"\n{ S7_Optimized_Access := 'TRUE' }\nVERSION : 0.1\nVAR_INPUT set : Bool; END_VAR VAR_OUTPUT q : Bool; END_VAR
         BEGIN\nREGION Don't forget\n#q := #q OR #set;\nEND_REGION set/hold\nEND_FUNCTION_BLOCK";

@@ -6,6 +6,7 @@
 mod chart;
 mod expression;
 mod lower;
+mod property;
 mod scxml;
 mod story;
 mod sysml;
@@ -13,7 +14,8 @@ mod sysml;
 mod tests;
 
 pub use chart::Chart;
-pub use expression::{Condition, read_formula};
+pub use expression::Condition;
 pub use lower::{Capacity, Limit, Lowered, Refusal};
+pub use property::read_formula;
 pub use scxml::read_scxml;
 pub use sysml::read_sysml;

@@ -102,9 +102,10 @@ impl Step<'_, '_> {
         let wait = (!self.shapes.delays.is_empty()).then(|| self.wait());
         let later = self.store.clone();
         for stimulus in &chart.stimuli {
-            let text = |text: &str| Value::from(Constant::Text(text.into()));
-            let mut fields =
-                vec![(Field::Name, text(&stimulus.name)), (Field::Type, text("external"))];
+            let mut fields = vec![
+                (Field::Name, Value::text(&stimulus.name)),
+                (Field::Type, Value::text("external")),
+            ];
             for (field, domain) in
                 stimulus.data.iter().filter(|(field, _)| self.shapes.fields.contains(field))
             {

@@ -198,7 +198,7 @@ impl Step<'_, '_> {
         if when != Term::FALSE && (self.shapes.keeps_event || triggers.any(|own| own.matches(name)))
         {
             let own = [(Field::Name, name), (Field::Type, kind)]
-                .map(|(field, text)| (field, Constant::Text(text.into()).into()));
+                .map(|(field, text)| (field, Value::text(text)));
             self.push_internal(self.event(own.into_iter().chain(more)), when);
         }
     }
@@ -382,22 +382,21 @@ impl Step<'_, '_> {
         self.report("error.execution", Some(id.clone()), fails);
         self.report("error.communication", Some(id.clone()), is_lost);
 
-        let text = |text: &str| Value::from(Constant::Text(text.into()));
         let name = self
             .algebra
-            .apply(Operator::Add, &text(""), name)
+            .apply(Operator::Add, &Value::text(""), name)
             .map_err(|why| (send.span, why.to_owned()))?;
         fields.extend([
             (Field::Name, name),
             (Field::SendId, id.clone()),
-            (Field::Type, text("internal")),
+            (Field::Type, Value::text("internal")),
         ]);
         let is_internal = self.algebra.and(goes, is_internal);
         self.push_internal(self.event(fields.clone()), is_internal);
         fields.extend([
-            (Field::Type, text("external")),
-            (Field::Origin, text(OWN_ADDRESS)),
-            (Field::OriginType, text(PROCESSOR)),
+            (Field::Type, Value::text("external")),
+            (Field::Origin, Value::text(OWN_ADDRESS)),
+            (Field::OriginType, Value::text(PROCESSOR)),
         ]);
         let mut entry =
             Entry { event: self.event(fields), id, ..Entry::unused(self.shapes, self.algebra) };

@@ -97,6 +97,16 @@ impl Step<'_, '_> {
         }
     }
 
+    /// Adds the states that `history` has recorded, each with its condition, and gives the condition
+    /// that it has none. All are restricted to `when`.
+    fn recall(&mut self, history: StateId, when: Term, out: &mut Vec<(StateId, Term)>) -> Term {
+        let bits = &self.store.histories[history];
+        let states = self.chart.recorded(history).into_iter().zip(bits);
+        out.extend(states.map(|(state, &is)| (state, self.algebra.and(when, is))));
+        let has_record = self.algebra.terms.or(bits.iter().copied());
+        self.algebra.without(when, has_record)
+    }
+
     /// The states that `targets` stand for, each with its condition.
     fn effective(&mut self, targets: &[StateId], when: Term, out: &mut Vec<(StateId, Term)>) {
         for &target in targets {
@@ -104,16 +114,7 @@ impl Step<'_, '_> {
                 out.push((target, when));
                 continue;
             }
-            let recorded = self.store.histories[target].clone();
-            out.extend(
-                self.chart
-                    .recorded(target)
-                    .into_iter()
-                    .zip(&recorded)
-                    .map(|(state, &is)| (state, self.algebra.and(when, is))),
-            );
-            let has_record = self.algebra.terms.or(recorded);
-            let by_default = self.algebra.without(when, has_record);
+            let by_default = self.recall(target, when, out);
             self.effective(&self.chart.states[target].initial.0, by_default, out);
         }
     }
@@ -316,16 +317,7 @@ impl Step<'_, '_> {
         }
         let (mut targets, mut by_default, mut top) = (Vec::new(), when, number);
         if chart.is_history(number) {
-            let recorded = self.store.histories[number].clone();
-            targets.extend(
-                chart
-                    .recorded(number)
-                    .into_iter()
-                    .zip(&recorded)
-                    .map(|(state, &is)| (state, self.algebra.and(when, is))),
-            );
-            let has_record = self.algebra.terms.or(recorded);
-            (by_default, top) = (self.algebra.without(when, has_record), state.parent);
+            (by_default, top) = (self.recall(number, when, &mut targets), state.parent);
         } else {
             self.add(number, when, entering);
             self.complete_regions(number, when, entering);

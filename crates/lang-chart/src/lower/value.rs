@@ -17,6 +17,12 @@ impl From<Constant> for Value {
     }
 }
 
+impl Value {
+    pub fn text(text: &str) -> Self {
+        Constant::Text(text.into()).into()
+    }
+}
+
 #[derive(Clone)]
 enum Case {
     Constant(Constant),
@@ -390,13 +396,18 @@ impl Algebra<'_> {
 
     /// A sum, difference or product. Notes when it does not fit.
     fn exact(&mut self, operator: Operator, left: Term, right: Term) -> Term {
-        let (on_numbers, on_bits) = match operator {
-            Operator::Subtract if self.width.is_none() => return self.terms.subtract(left, right),
-            Operator::Subtract => (NumberOp::Add, BitsOp::Subtract),
-            Operator::Multiply => (NumberOp::Multiply, BitsOp::Multiply),
-            _ => (NumberOp::Add, BitsOp::Add),
+        let Some(width) = self.width else {
+            return match operator {
+                Operator::Subtract => self.terms.subtract(left, right),
+                Operator::Multiply => self.terms.apply(NumberOp::Multiply, &[left, right]),
+                _ => self.terms.apply(NumberOp::Add, &[left, right]),
+            };
         };
-        let Some(width) = self.width else { return self.terms.apply(on_numbers, &[left, right]) };
+        let on_bits = match operator {
+            Operator::Subtract => BitsOp::Subtract,
+            Operator::Multiply => BitsOp::Multiply,
+            _ => BitsOp::Add,
+        };
         let widen = BitsOp::SignExtend(if operator == Operator::Multiply { width } else { 1 });
         let result = self.terms.apply(on_bits, &[left, right]);
         let [left, right, widened] =

@@ -7,6 +7,7 @@ use crate::chart::{
     Action, Block, Constant, Expression, Kind, Operator, Payload, Send, StateId, Transition,
     Trigger,
 };
+use crate::expression::unquoted;
 use quod_base::{Diagnostic, OrderedSet, Span, Token, TokenKind, Tokens};
 
 /// Members of a state that say nothing about what it does.
@@ -75,7 +76,7 @@ impl<'a> Builder<'a, '_> {
                         match kind {
                             "entry" => {
                                 (own.on_entry, previous, entry_name) =
-                                    (vec![block], None, name.map(crate::expression::unquoted))
+                                    (vec![block], None, name.map(unquoted))
                             }
                             "exit" => own.on_exit = vec![block],
                             _ => activity = block,
@@ -305,8 +306,7 @@ impl<'a> Builder<'a, '_> {
         } else if first.text == "at" {
             return Err(self.error(first, "`accept at` is not supported; `accept after` is"));
         } else {
-            let payload =
-                (tokens.ahead(1).text == ":").then(|| crate::expression::unquoted(tokens.take()));
+            let payload = (tokens.ahead(1).text == ":").then(|| unquoted(tokens.take()));
             tokens.accept(":");
             let signal = path(tokens)?;
             let port =
@@ -444,9 +444,7 @@ impl<'a> Builder<'a, '_> {
                 (self.nodes[node].chain.clone(), self.nodes[node].parent.unwrap_or(context.node))
             }
             None => (
-                used.and_then(|path| self.model.find(&path, context.element))
-                    .map(|one| self.model.chain(one))
-                    .unwrap_or_default(),
+                used.map(|path| self.model.chain_at(&path, context.element)).unwrap_or_default(),
                 context.node,
             ),
         };
@@ -565,11 +563,7 @@ impl<'a> Builder<'a, '_> {
         if let Some(reception) = accepted {
             signal.clone_from(&self.receptions[reception].signal);
         }
-        let chain = self
-            .model
-            .find(&signal, context.element)
-            .map(|one| self.model.chain(one))
-            .unwrap_or_default();
+        let chain = self.model.chain_at(&signal, context.element);
         let kind = chain
             .iter()
             .rev()
@@ -593,7 +587,7 @@ impl<'a> Builder<'a, '_> {
             tokens.position = start;
             while !tokens.accept(")") {
                 let given = (tokens.ahead(1).text == "=")
-                    .then(|| (crate::expression::unquoted(tokens.take()), tokens.take()).0);
+                    .then(|| (unquoted(tokens.take()), tokens.take()).0);
                 let name = given.or_else(|| names.next().map(Into::into)).ok_or_else(|| {
                     self.error(tokens.peek(), "the signal has no attribute for this")
                 })?;
@@ -617,8 +611,7 @@ impl<'a> Builder<'a, '_> {
 
     /// Whether a port or a part belongs to a part with a machine.
     fn is_inside(&self, place: usize) -> bool {
-        let mut owners = std::iter::successors(Some(place), |&one| self.nodes[one].parent);
-        let part = owners.find(|&one| !self.is_port(one)).unwrap_or(0);
+        let part = self.owners(place).find(|&one| !self.is_port(one)).unwrap_or(0);
         self.nodes[part].state.is_some()
             || self.nodes[part].children.values().any(|&child| self.nodes[child].state.is_some())
     }

@@ -132,9 +132,7 @@ fn cases(model: &Model<'_>, tokens: &mut Tokens<'_>) -> Vec<Case> {
     let case = |constraint: &syntax::Element<'_>| {
         tokens.position = constraint.body.filter(|_| constraint.keyword == "constraint")?;
         ["eventually", "mustAlways"].contains(&tokens.peek().text).then_some(())?;
-        let mut owners = std::iter::successors(Some(constraint.parent), |&one| {
-            (one != 0).then(|| model.elements[one].parent)
-        });
+        let mut owners = model.owners(constraint.parent);
         let owner =
             &model.elements[owners.find(|&one| model.elements[one].keyword == "verification")?];
         let &subject =

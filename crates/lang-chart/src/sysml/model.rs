@@ -42,11 +42,19 @@ impl<'a> Model<'a> {
         self.members.get(&(owner, name.into()))?.iter().copied().find(|&member| member != asker)
     }
 
+    /// `element` and those around it, from the inside out.
+    pub fn owners(&self, element: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(element), |&one| (one != 0).then(|| self.elements[one].parent))
+    }
+
+    /// The [chain](Self::chain) of the element that `path` names, or none if the file lacks that.
+    pub fn chain_at(&self, path: &[String], from: usize) -> Chain {
+        self.find(path, from).map(|one| self.chain(one)).unwrap_or_default()
+    }
+
     /// The element that `path` names, as seen from the element `from`.
     pub fn find(&self, path: &[String], from: usize) -> Option<usize> {
-        let owners =
-            std::iter::successors(Some(from), |&one| (one != 0).then(|| self.elements[one].parent));
-        let near = owners.skip(1).find_map(|owner| self.member(owner, &path[0], from));
+        let near = self.owners(from).skip(1).find_map(|owner| self.member(owner, &path[0], from));
         let first = near.or_else(|| self.global.get(&path[0]).copied())?;
         let exact = path[1..].iter().try_fold(first, |owner, name| self.member(owner, name, from));
         exact.or_else(|| {

@@ -4,7 +4,7 @@ use super::model::Chain;
 use super::signals::Reception;
 use super::{Builder, MAX_NESTING, Node};
 use crate::chart::{Constant, Domain, Expression, Field, Integers, StateId, Variable};
-use crate::expression::{Dialect, Parser, Scope, tokens};
+use crate::expression::{Dialect, Parser, Scope};
 use quod_base::{Diagnostic, OrderedMap, Tokens};
 
 pub fn joined(path: &str, name: &str) -> String {
@@ -63,6 +63,11 @@ impl<'a> Builder<'a, '_> {
         node
     }
 
+    /// `node` and those above it, nearest first.
+    pub(super) fn owners(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&one| self.nodes[one].parent)
+    }
+
     /// The feature `name` of `node`. A reference that is bound gives what it is bound to.
     pub(super) fn child(&mut self, node: usize, name: &str) -> Option<usize> {
         if let Some(&known) = self.nodes[node].children.get(name) {
@@ -73,30 +78,20 @@ impl<'a> Builder<'a, '_> {
         let is_structured =
             feature.iter().any(|&one| ["part", "port"].contains(&model.elements[one].keyword))
                 || model.last(&feature).has("in");
-        if let Some((position, true)) = model.last(&feature).value.filter(|_| is_structured) {
-            let mut tokens = tokens(self.source).ok()?;
-            tokens.position = position;
-            if let Some(target) = super::syntax::path(&mut tokens)
-                .ok()
-                .filter(|_| [";", "{"].contains(&tokens.peek().text))
-            {
-                let is_outer = target[0] == name || self.nodes[node].state.is_some();
-                let from = if is_outer { self.nodes[node].parent? } else { node };
-                self.depth += 1;
-                let bound =
-                    (self.depth < MAX_NESTING).then(|| self.lookup(from, &target)).flatten();
-                self.depth -= 1;
-                return bound
-                    .inspect(|&bound| _ = self.nodes[node].children.insert(name.into(), bound));
-            }
-        }
-        Some(self.add_node(Some(node), name.into(), feature))
+        let Some(target) = model.last(&feature).bound_to.as_ref().filter(|_| is_structured) else {
+            return Some(self.add_node(Some(node), name.into(), feature));
+        };
+        let is_outer = target[0] == name || self.nodes[node].state.is_some();
+        let from = if is_outer { self.nodes[node].parent? } else { node };
+        self.depth += 1;
+        let bound = (self.depth < MAX_NESTING).then(|| self.lookup(from, target)).flatten();
+        self.depth -= 1;
+        bound.inspect(|&bound| _ = self.nodes[node].children.insert(name.into(), bound))
     }
 
     /// The node of the first name of `path`, as seen from `from`.
     pub(super) fn first_of(&mut self, from: usize, name: &String) -> Option<usize> {
-        let owners: Vec<usize> =
-            std::iter::successors(Some(from), |&one| self.nodes[one].parent).collect();
+        let owners: Vec<usize> = self.owners(from).collect();
         if name == "this" {
             return Some(self.part_of(from));
         } else if let Some(found) =
@@ -139,8 +134,7 @@ impl<'a> Builder<'a, '_> {
 
     /// The part whose behaviour `node` belongs to, or else the outermost state.
     pub(super) fn part_of(&self, node: usize) -> usize {
-        let mut owners = std::iter::successors(Some(node), |&one| self.nodes[one].parent);
-        owners.find(|&one| self.nodes[one].state.is_none()).unwrap_or(0)
+        self.owners(node).find(|&one| self.nodes[one].state.is_none()).unwrap_or(0)
     }
 
     /// Parses an expression at the present position. The attributes that it names are defined
@@ -253,8 +247,7 @@ impl<'a> Builder<'a, '_> {
         fields: &[String],
     ) -> Result<Expression, String> {
         let Reception { signal, element, .. } = &self.receptions[reception];
-        let chain =
-            self.model.find(signal, *element).map(|one| self.model.chain(one)).unwrap_or_default();
+        let chain = self.model.chain_at(signal, *element);
         let (field, domain) = match fields {
             [] => (Field::Data, scalar(signal).ok_or(()).or_else(|()| self.domain(&chain))),
             [name] => {

@@ -70,14 +70,23 @@ impl Builder<'_, '_> {
 
     /// `start` and all that connections lead to from there.
     pub(super) fn reached_from(&mut self, start: usize) -> OrderedSet<usize> {
+        self.reached_within(start, &[])
+    }
+
+    /// The same, on the way from the nodes in `open`. A port may be connected to one inside itself.
+    fn reached_within(&mut self, start: usize, open: &[usize]) -> OrderedSet<usize> {
+        let open = &[open, &[start]].concat();
         let (mut reached, mut visited) = (OrderedSet::from_iter([start]), 0);
         while let Some(&node) = reached.get_index(visited) {
             reached.extend(self.links.iter().filter(|link| link.0 == node).map(|link| link.1));
             // Connected ports also connect the ports of one name inside them.
-            if let Some(outer) = self.nodes[node].parent.filter(|&outer| self.is_port(outer)) {
+            if let Some(outer) = self.nodes[node]
+                .parent
+                .filter(|&outer| self.is_port(outer) && !open.contains(&outer))
+            {
                 let name = self.nodes[node].path.rsplit('.').next().unwrap_or_default().to_owned();
                 reached.extend(
-                    self.reached_from(outer)
+                    self.reached_within(outer, open)
                         .into_iter()
                         .filter_map(|other| self.child(other, &name)),
                 );

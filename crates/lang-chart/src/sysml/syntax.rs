@@ -100,6 +100,8 @@ pub struct Element<'a> {
     pub redefined: Option<String>,
     /// The position of its value, and whether `=` binds it for good.
     pub value: Option<(usize, bool)>,
+    /// What `=` binds it to, if that is just a name.
+    pub bound_to: Option<Path>,
     pub is_parallel: bool,
     pub is_many: bool,
     /// Whether `assign` or `send` occurs in it.
@@ -187,6 +189,7 @@ fn blank<'a>(tokens: &Tokens<'a>, parent: usize) -> Element<'a> {
         bases: Vec::new(),
         redefined: None,
         value: None,
+        bound_to: None,
         is_parallel: false,
         is_many: false,
         acts: false,
@@ -278,7 +281,12 @@ fn head<'a>(tokens: &mut Tokens<'a>, parent: usize) -> Result<Element<'a>, Diagn
             "=" | ":=" | "default" if !is_connection => {
                 tokens.take();
                 _ = token.text == "default" && (tokens.accept("=") || tokens.accept(":="));
-                element.value = Some((tokens.position, token.text == "="));
+                let (start, is_bound) = (tokens.position, token.text == "=");
+                if is_bound && is_name(tokens.peek()) {
+                    element.bound_to =
+                        path(tokens).ok().filter(|_| [";", "{"].contains(&tokens.peek().text));
+                }
+                (element.value, tokens.position) = (Some((start, is_bound)), start);
                 break;
             }
             ":" | ":>" | ":>>" | "::>" | "=" | "by" | "to" | "references" => {

@@ -235,6 +235,14 @@ fn sysml_machines_with_attributes_signals_and_choices() {
 }
 
 #[test]
+fn a_port_may_be_connected_to_one_inside_itself() {
+    let system = "item def Go; port def Inner; port def Outer { port q : Inner; }
+        part def S { port p : Outer; connect p to p.q;
+        exhibit state m { entry; then a; state a; accept Go via p then b; state b; } }";
+    assert_eq!(verdicts("a.sysml", system, &["states-reachable"], &[]), "holds");
+}
+
+#[test]
 fn what_is_not_supported_is_refused_by_name_and_line() {
     let cases = [
         (

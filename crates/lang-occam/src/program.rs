@@ -1,15 +1,14 @@
 //! A program that has been read, and the properties that it can be asked about.
 
-use crate::code::Code;
 use crate::compile::{Watch, compile};
-use crate::read::{self, Files, Refusal};
-use crate::run::{FAILURE, FALSE_ASSERTION, FIRST_CLAIMED, Purpose, Setting};
+use crate::read::{self, At, Files, Refusal};
+use crate::run::{FAILURE, FALSE_ASSERTION, FIRST_CLAIMED, Purpose};
 use crate::syntax::{Modality, Unit};
 use crate::{Model, parse};
 use quod_base::{Diagnostic, Source};
 use quod_model::Question;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 const DEADLOCK: &str = "deadlock-free";
 const ERRORS: &str = "error-free";
@@ -86,29 +85,29 @@ impl Program {
                 wants_runs: false,
                 follows_from_termination: [DEADLOCK, ERRORS].contains(&wanted.as_str()),
             };
-            properties.push(match (wanted.as_str(), claims.iter().position(|claim| *claim == wanted)) {
-                (DEADLOCK, _) => simple(&plain, Question::Deadlock),
-                (ERRORS, _) => simple(&plain, Question::ReachesForGood(FAILURE)),
-                (TERMINATION, _) => simple(&plain, Question::LosesEnd),
-                (LIVELOCK, _) => simple(&plain.serving(Purpose::Observation), Question::Diverges),
-                (ASSERTIONS, _) => {
-                    simple(&reader.model(Watch::Assertions, Purpose::Reduction)?, Question::ReachesForGood(FALSE_ASSERTION))
+            let claim = claims.iter().position(|claim| *claim == wanted);
+            properties.push(match wanted.as_str() {
+                DEADLOCK => simple(&plain, Question::Deadlock),
+                ERRORS => simple(&plain, Question::ReachesForGood(FAILURE)),
+                TERMINATION => simple(&plain, Question::LosesEnd),
+                LIVELOCK => simple(&plain.serving(Purpose::Observation), Question::Diverges),
+                ASSERTIONS => {
+                    let model = reader.model(Watch::Assertions, Purpose::Reduction)?;
+                    simple(&model, Question::ReachesForGood(FALSE_ASSERTION))
                 }
-                (_, Some(claim)) => {
-                    let text = reader.files.line_from(unit.claims[claim]).trim_start_matches("--#CLAIM");
-                    let label = text.split("--").next().map(|text| text.trim().to_owned());
-                    Property { label, ..reader.claim(wanted, Watch::Claim(claim))? }
-                }
-                _ if !wanted.contains([' ', '(']) => {
-                    let known = [DEADLOCK, ERRORS, TERMINATION, LIVELOCK, ASSERTIONS].map(String::from);
-                    let known = [&known[..], &claims].concat().join(", ");
-                    let message = format!("there is no property `{wanted}`; give one of {known}, or a claim such as `always x < 5`");
-                    return Err(Diagnostic::about(name, message));
+                _ if let Some(claim) = claim => reader.inside_claim(wanted, claim)?,
+                _ if wanted.contains([' ', '(']) => {
+                    reader.outside_claim(wanted, texts[position])?
                 }
                 _ => {
-                    let tokens = read::argument(texts[position], true, &reader.files);
-                    let claim = tokens.and_then(|tokens| parse::claim(&tokens, &unit, |at| !reader.files.is_built_in(at) && at.line > 0));
-                    reader.claim(wanted, Watch::Outside(&claim.map_err(|why| reader.refusal(why))?))?
+                    let known =
+                        [DEADLOCK, ERRORS, TERMINATION, LIVELOCK, ASSERTIONS].map(String::from);
+                    let known = [&known[..], &claims].concat().join(", ");
+                    let advice = format!("give one of {known}, or a claim such as `always x < 5`");
+                    return Err(Diagnostic::about(
+                        name,
+                        format!("there is no property `{wanted}`; {advice}"),
+                    ));
                 }
             });
         }
@@ -139,14 +138,24 @@ impl Reader<'_> {
     }
 
     fn model(&self, watch: Watch<'_>, purpose: Purpose) -> Result<Model, Diagnostic> {
-        let code: Code =
+        let code =
             compile(self.unit, &self.files, self.entry, watch).map_err(|why| self.refusal(why))?;
-        Ok(Model {
-            code: code.into(),
-            files: self.files.clone(),
-            purpose,
-            setting: Arc::new(OnceLock::<Setting>::new()),
-        })
+        Ok(Model { code: code.into(), files: self.files.clone(), purpose, setting: Arc::default() })
+    }
+
+    /// The `--#CLAIM` at `position`.
+    fn inside_claim(&self, name: String, position: usize) -> Result<Property, Diagnostic> {
+        let text = self.files.line_from(self.unit.claims[position]).trim_start_matches("--#CLAIM");
+        let label = text.split("--").next().map(|text| text.trim().to_owned());
+        Ok(Property { label, ..self.claim(name, Watch::Claim(position))? })
+    }
+
+    /// The claim that is all of `file`.
+    fn outside_claim(&self, name: String, file: u32) -> Result<Property, Diagnostic> {
+        let is_own = |at: At| !self.files.is_built_in(at) && at.line > 0;
+        let claim = read::argument(file, true, &self.files)
+            .and_then(|tokens| parse::claim(&tokens, self.unit, is_own));
+        self.claim(name, Watch::Outside(&claim.map_err(|why| self.refusal(why))?))
     }
 
     fn claim(&self, name: String, watch: Watch<'_>) -> Result<Property, Diagnostic> {

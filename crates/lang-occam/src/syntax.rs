@@ -179,7 +179,7 @@ pub(crate) enum Specified {
 
 /// What a claim says of its conditions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Modality {
+pub(crate) enum Modality {
     /// The condition holds in every state.
     Always,
     /// It comes to hold in every fair run.

@@ -8,6 +8,7 @@ use crate::code::{Fault, Formula, Location};
 use crate::read::At;
 use crate::scalar::Operator;
 use crate::syntax::{Declared, Expression, Form, Formal, Mode};
+use quod_base::Map;
 
 /// How much of an element's place shows in its text.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +31,7 @@ pub(super) struct Element {
     at: At,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Ban {
     /// It has another name, or else it is already a target of the assignment.
     Use(Option<Declared>),
@@ -38,9 +39,30 @@ enum Ban {
     Change { reader: Option<Declared>, is_placed: bool },
 }
 
+/// What bans are looked up by.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    /// Those on using this name.
+    Use(Declared),
+    /// Those on changing it.
+    Change(Declared),
+    /// Those on the elements that it stands for.
+    Origin(Declared),
+}
+
+fn keys((element, ban): &(Element, Ban)) -> impl Iterator<Item = Key> + use<> {
+    let (own, origin) = match *ban {
+        Ban::Use(other) => (Key::Use(element.name), other.map(Key::Origin)),
+        Ban::Change { .. } => (Key::Change(element.name), None),
+    };
+    [own].into_iter().chain(origin)
+}
+
 #[derive(Default)]
 pub(super) struct Aliases {
     bans: Vec<(Element, Ban)>,
+    /// Positions among the bans, rising.
+    index: Map<Key, Vec<usize>>,
     /// The elements that the expressions of an abbreviation have used so far.
     used: Option<Vec<Element>>,
 }
@@ -52,7 +74,22 @@ impl Aliases {
 
     /// Ends the scope of the abbreviations since `mark`.
     pub fn release(&mut self, mark: usize) {
-        self.bans.truncate(mark);
+        while self.bans.len() > mark
+            && let Some(ended) = self.bans.pop()
+        {
+            keys(&ended).for_each(|key| _ = self.index.entry(key).or_default().pop());
+        }
+    }
+
+    fn add(&mut self, bans: impl IntoIterator<Item = (Element, Ban)>) {
+        for ban in bans {
+            keys(&ban).for_each(|key| self.index.entry(key).or_default().push(self.bans.len()));
+            self.bans.push(ban);
+        }
+    }
+
+    fn find(&self, key: Key) -> impl DoubleEndedIterator<Item = &(Element, Ban)> {
+        self.index.get(&key).into_iter().flatten().map(|&position| &self.bans[position])
     }
 }
 
@@ -97,13 +134,12 @@ impl Element {
 }
 
 impl<'a> Compiler<'a> {
-    /// Demands that `element` keeps clear of the bans that `applies` to.
-    fn respect(&mut self, element: &Element, applies: impl Fn(Ban) -> bool) -> Compiled {
+    /// Demands that `element` keeps clear of the bans of one `kind` on its name.
+    fn respect(&mut self, element: &Element, kind: fn(Declared) -> Key) -> Compiled {
         if self.files.aliased.contains(&*self.name(element.name)) {
             return Ok(());
         }
-        let is_relevant = |own: &&(Element, Ban)| own.0.name == element.name && applies(own.1);
-        for (banned, ban) in Vec::from_iter(self.aliases.bans.iter().filter(is_relevant).cloned()) {
+        for (banned, ban) in Vec::from_iter(self.aliases.find(kind(element.name)).cloned()) {
             let (apart, spellings) =
                 (element.is_apart(&banned), [element.spelling, banned.spelling]);
             let shows = spellings.contains(&Spelling::Whole) && apart.constant() != Some(1)
@@ -141,7 +177,7 @@ impl<'a> Compiler<'a> {
             return Ok(());
         }
         let Some(element) = Element::of(expression, object) else { return Ok(()) };
-        self.respect(&element, |ban| matches!(ban, Ban::Use(_)))?;
+        self.respect(&element, Key::Use)?;
         self.aliases.used.iter_mut().for_each(|used| used.push(element.clone()));
         Ok(())
     }
@@ -150,9 +186,8 @@ impl<'a> Compiler<'a> {
     pub(super) fn note_change(&mut self, expression: &Expression, object: &Object) -> Compiled {
         let mut changed = Element::of(expression, object);
         while let Some(element) = changed {
-            self.respect(&element, |ban| matches!(ban, Ban::Change { .. }))?;
-            let origin =
-                self.aliases.bans.iter().rfind(|own| own.1 == Ban::Use(Some(element.name)));
+            self.respect(&element, Key::Change)?;
+            let origin = self.aliases.find(Key::Origin(element.name)).next_back();
             changed = origin.map(|(origin, _)| Element {
                 name: origin.name,
                 spelling: origin.spelling.min(element.spelling),
@@ -185,14 +220,14 @@ impl<'a> Compiler<'a> {
         let own = used.pop_if(|last| root(actual).is_some_and(|own| own.0 == last.name));
         let reads =
             used.into_iter().map(|read| (read, Ban::Change { reader: name, is_placed: false }));
-        self.aliases.bans.extend(reads);
+        self.aliases.add(reads);
         let ban = match mode {
             Mode::Value if object.of.is_data() => Ban::Change { reader: name, is_placed: true },
             // The two ends of a channel may have different names.
             _ if object.direction.is_some() => return Ok(object),
             _ => Ban::Use(name),
         };
-        self.aliases.bans.extend(own.map(|own| (own, ban)));
+        self.aliases.add(own.map(|own| (own, ban)));
         Ok(object)
     }
 

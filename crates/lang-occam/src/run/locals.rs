@@ -116,15 +116,11 @@ impl Locals {
     fn machine<'s>(&mut self, setting: &'s Setting, process: u32, local: u32) -> Machine<'s> {
         let memory = self.memory(process, local);
         let Local { address, guesses, message, .. } = self.get(process, local);
-        let (code, flow) = (&*setting.code, &*setting.flow);
         Machine {
-            code,
-            flow,
             address: *address,
-            memory,
             message: message.clone(),
             guesses: guesses.clone(),
-            guessed: 0,
+            ..Machine::new(setting, memory)
         }
     }
 
@@ -189,17 +185,8 @@ impl Locals {
 
     pub fn first(&mut self) -> Result<u32, Stopped> {
         let setting = self.setting.clone();
-        let (code, flow) = (&*setting.code, &*setting.flow);
-        let memory = vec![UNSET; code.processes[0].memory as usize];
-        let mut machine = Machine {
-            code,
-            flow,
-            address: 0,
-            memory,
-            message: None,
-            guesses: Vec::new(),
-            guessed: 0,
-        };
+        let mut machine =
+            Machine::new(&setting, vec![UNSET; setting.code.processes[0].memory as usize]);
         machine.run(false);
         self.number(0, machine, 0)
     }

@@ -1,5 +1,6 @@
 //! One process, run from one resting place to the next.
 
+use super::Setting;
 use super::evaluate::{Halt, World};
 use crate::code::{
     Address, Cell, Code, Datum, Fault, Location, Node, Op, Rank, Trigger, UNKNOWN, UNSET,
@@ -62,7 +63,13 @@ impl World for Machine<'_> {
     }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    /// A process at the start of the code.
+    pub fn new(setting: &'a Setting, memory: Vec<Cell>) -> Self {
+        let Setting { code, flow, .. } = setting;
+        Self { code, flow, address: 0, memory, message: None, guesses: Vec::new(), guessed: 0 }
+    }
+
     fn cells(&mut self, datum: &Datum, out: &mut Vec<Cell>) -> Result<(), Halt> {
         match datum {
             Datum::Scalar(scalar, formula) => {

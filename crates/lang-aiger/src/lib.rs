@@ -2,6 +2,7 @@
 //! Checking Competition.
 
 mod certificate;
+mod export;
 mod file;
 mod lower;
 mod parse;
@@ -9,6 +10,6 @@ mod trace;
 mod write;
 
 pub use certificate::{read_certificate, write_certificate};
+pub use export::export;
 pub use lower::read;
 pub use trace::{read_traces, write_trace};
-pub use write::{Content, write};

@@ -73,6 +73,11 @@ pub fn export(design: &Design, terms: &Terms) -> Result<String, String> {
     Ok(writer.text)
 }
 
+/// A truth value or a vector in binary, the highest bit first.
+pub(crate) fn digits(value: &Value) -> String {
+    value.to_bits().into_iter().rev().map(|bit| if bit { '1' } else { '0' }).collect()
+}
+
 /// `name` as one word after a space, or nothing.
 fn symbol(name: &str) -> String {
     let word = name.replace(
@@ -123,9 +128,7 @@ impl Writer<'_> {
     fn constant(&mut self, value: &Value) -> usize {
         let sort = self.sort(value.sort()).expect("the caller has written it");
         let Value::Array(array) = value else {
-            let digits: String =
-                value.to_bits().iter().rev().map(|&bit| if bit { '1' } else { '0' }).collect();
-            return self.line(format_args!("const {sort} {digits}"));
+            return self.line(format_args!("const {sort} {}", digits(value)));
         };
         // BTOR2 has no array constants, but it can fill a state that never changes.
         let (default, filled) =

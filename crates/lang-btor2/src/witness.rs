@@ -1,6 +1,7 @@
 //! BTOR2's format for counterexamples, as `btorsim` reads it.
 
 use crate::Btor2;
+use crate::export::digits;
 use crate::line::{Line, lines};
 use crate::read::vector_value;
 use quod_base::{Diagnostic, Map, Source};
@@ -12,7 +13,7 @@ const NESTED: &str = "the BTOR2 witness format has no arrays of arrays";
 fn binary(value: &Value) -> Result<String, String> {
     match value {
         Value::Array(_) => Err(NESTED.into()),
-        _ => Ok(value.to_bits().into_iter().rev().map(|bit| if bit { '1' } else { '0' }).collect()),
+        _ => Ok(digits(value)),
     }
 }
 

@@ -4,6 +4,8 @@
 mod clauses;
 mod read;
 mod witness;
+mod write;
 
 pub use read::{Chc, read};
 pub use witness::{derivation_text, model_text, read_witness};
+pub use write::clauses_text;

@@ -1,16 +1,12 @@
 //! Models as `define-fun`s, and derivations as lists of steps.
 
+use crate::write::applied;
 use quod_base::{Diagnostic, Map, Source};
 use quod_model::{Application, Clause, Derivation, Horn, Interpretation, Outcome, Solution};
 use quod_term::smtlib::{
     Expression, Expressions, Opaque, Printer, Reader, TextError, quote, value_text,
 };
 use quod_term::{Sort, Substitution, Term, Terms};
-
-fn applied(name: &str, arguments: impl Iterator<Item = String>) -> String {
-    let arguments: String = arguments.map(|argument| format!(" {argument}")).collect();
-    if arguments.is_empty() { name.into() } else { format!("({name}{arguments})") }
-}
 
 /// One `define-fun` for each predicate, one a line, each after those that it uses.
 pub fn model_text(horn: &Horn, model: &Interpretation, terms: &Terms) -> String {

@@ -5,7 +5,7 @@ use quod_term::smtlib::Printer;
 use quod_term::{Term, Terms};
 
 /// The text of clauses in which no predicate's parameter occurs.
-pub(crate) fn text(horn: &Horn, terms: &mut Terms) -> String {
+pub fn clauses_text(horn: &Horn, terms: &mut Terms) -> String {
     let (mut text, mut printer) = (String::from("(set-logic HORN)\n"), Printer::default());
     let names: Vec<String> =
         horn.predicates.iter().map(|predicate| printer.fresh(&predicate.name)).collect();
@@ -35,23 +35,18 @@ pub(crate) fn text(horn: &Horn, terms: &mut Terms) -> String {
                 .chain(head.iter().flat_map(|head| head.1).copied()),
         );
         let binders = printer.binders(terms, &variables);
-        let mut applied = |predicate: usize, arguments: &[Term]| {
-            let listed: String = arguments
-                .iter()
-                .map(|&argument| format!(" {}", printer.term(terms, argument)))
-                .collect();
-            if listed.is_empty() {
-                names[predicate].clone()
-            } else {
-                format!("({}{listed})", names[predicate])
-            }
+        let mut application = |predicate: usize, arguments: &[Term]| {
+            applied(
+                &names[predicate],
+                arguments.iter().map(|&argument| printer.term(terms, argument)),
+            )
         };
-        let head =
-            head.map_or("false".into(), |(head, parameters)| applied(head.predicate, parameters));
+        let head = head
+            .map_or("false".into(), |(head, parameters)| application(head.predicate, parameters));
         let premises: String = clause
             .premises
             .iter()
-            .map(|premise| applied(premise.predicate, &premise.arguments) + " ")
+            .map(|premise| application(premise.predicate, &premise.arguments) + " ")
             .collect();
         let body = printer.term(terms, constraint);
         let body = if premises.is_empty() { body } else { format!("(and {premises}{body})") };
@@ -62,4 +57,9 @@ pub(crate) fn text(horn: &Horn, terms: &mut Terms) -> String {
         };
     }
     text + "(check-sat)\n"
+}
+
+pub(crate) fn applied(name: &str, arguments: impl Iterator<Item = String>) -> String {
+    let arguments: String = arguments.map(|argument| format!(" {argument}")).collect();
+    if arguments.is_empty() { name.into() } else { format!("({name}{arguments})") }
 }

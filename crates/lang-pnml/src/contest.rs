@@ -1,7 +1,6 @@
 //! The property files of the Model Checking Contest.
 
-use crate::logic::{Asked, Fact, Logic};
-use crate::text::Linear;
+use crate::logic::{Asked, Fact, Linear, Logic};
 use crate::{Document, Property, tokens};
 use quod_base::{Diagnostic, Element, Source, Xml};
 

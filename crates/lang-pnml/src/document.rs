@@ -2,7 +2,7 @@
 
 use crate::colour::{Declarations, Multiset, Single, Sort};
 use crate::tokens;
-use quod_base::{Diagnostic, Element, Map, OrderedMap, Source, Xml};
+use quod_base::{Diagnostic, Element, OrderedMap, Set, Source, Xml};
 
 /// What any element may hold without a change of meaning.
 const DECORATIONS: [&str; 3] = ["name", "graphics", "toolspecific"];
@@ -91,9 +91,9 @@ impl<'a> Contents<'a> {
 
 /// Refuses a label whose meaning is not known, such as a capacity or a priority.
 fn only_labels(element: Element<'_>, known: &[&str]) -> Result<(), Diagnostic> {
-    let mut seen = Map::default();
+    let mut seen = Set::default();
     for child in element.children().filter(|child| !DECORATIONS.contains(&child.name())) {
-        if !known.contains(&child.name()) || seen.insert(child.name(), ()).is_some() {
+        if !known.contains(&child.name()) || !seen.insert(child.name()) {
             return Err(child.unsupported());
         }
     }

@@ -1,10 +1,9 @@
 //! Formulas as people type them.
 
-use crate::logic::{Asked, Fact, Logic, at_most};
+use crate::logic::{Asked, Fact, Linear, Logic};
 use crate::{Document, Property, tokens};
 use quod_base::{Diagnostic, Grammar, Grouping, Lexicon, Source, Token, TokenKind, Tokens};
 use quod_model::TEMPORAL_PREFIXES;
-use quod_model::net::{Arcs, merged};
 
 const LEXICON: Lexicon = Lexicon {
     symbols: &[
@@ -14,49 +13,6 @@ const LEXICON: Lexicon = Lexicon {
     word_characters: ".",
 };
 const MAX_DEPTH: usize = 256;
-const LARGEST_FACTOR: i128 = 1_000_000_000;
-const LARGEST_CONSTANT: i128 = 1 << 90;
-
-/// Places with factors, plus a constant.
-#[derive(Clone)]
-pub(crate) struct Linear {
-    pub places: Arcs,
-    pub constant: i128,
-}
-
-impl Linear {
-    pub fn number(constant: i64) -> Self {
-        Self { places: Arcs::new(), constant: constant.into() }
-    }
-
-    /// Itself plus `factor` times `other`.
-    pub fn plus(mut self, factor: i128, other: Self) -> Result<Self, &'static str> {
-        let too_large = "a place may count at most 10^9 times, and a constant be at most 2^90";
-        let scaled = |number: i128, most: i128| {
-            number.checked_mul(factor).filter(|product| product.abs() <= most).ok_or(too_large)
-        };
-        for (place, own) in other.places {
-            self.places.push((place, scaled(own.into(), LARGEST_FACTOR)? as i64));
-        }
-        self.constant += scaled(other.constant, LARGEST_CONSTANT)?;
-        let fits =
-            |places: &Arcs| places.iter().all(|one| i128::from(one.1).abs() <= LARGEST_FACTOR);
-        Ok(Self { places: merged(self.places).filter(fits).ok_or(too_large)?, ..self })
-    }
-
-    pub fn compare(self, relation: &str, other: Self) -> Result<Logic, &'static str> {
-        let Self { places, constant } = self.plus(-1, other)?;
-        let below = |gap: i128| at_most(places.clone(), -constant - gap);
-        Ok(match relation {
-            "<=" => below(0),
-            "<" => below(1),
-            ">" => below(0).negated(),
-            ">=" => below(1).negated(),
-            "!=" => Logic::Or(vec![below(1), below(0).negated()]),
-            _ => Logic::And(vec![below(0), below(1).negated()]),
-        })
-    }
-}
 
 enum Value {
     Number(Linear),

@@ -154,6 +154,11 @@ impl Unfolded {
         Ok(())
     }
 
+    /// The document's transition of which `transition` is a binding.
+    fn declared(&self, transition: usize) -> usize {
+        self.bindings.partition_point(|(range, _)| range.end <= transition)
+    }
+
     /// A place's id, and its colour in parentheses.
     pub fn place_name(&self, document: &Document, place: usize) -> String {
         let (declared, colour) = self.places[place];
@@ -166,7 +171,7 @@ impl Unfolded {
 
     /// A transition's id, and its binding in parentheses.
     pub fn transition_name(&self, document: &Document, transition: usize) -> String {
-        let declared = self.bindings.partition_point(|(range, _)| range.end <= transition);
+        let declared = self.declared(transition);
         let (id, _) = document.transitions.get_index(declared).expect("this net's document");
         let mut pairs: Vec<_> =
             self.bindings[declared].1.iter().zip(&self.colours[transition]).collect();
@@ -186,7 +191,7 @@ impl Unfolded {
 
     /// Where the file draws a transition.
     pub fn transition_position(&self, document: &Document, transition: usize) -> Option<[f64; 2]> {
-        let declared = self.bindings.partition_point(|(range, _)| range.end <= transition);
+        let declared = self.declared(transition);
         document.transitions[declared].position
     }
 
@@ -196,7 +201,7 @@ impl Unfolded {
         document: &'a Document,
         transition: usize,
     ) -> Option<&'a str> {
-        let declared = self.bindings.partition_point(|(range, _)| range.end <= transition);
+        let declared = self.declared(transition);
         let (id, declared) = document.transitions.get_index(declared)?;
         declared.name.as_deref().filter(|name| name != id && !name.is_empty())
     }

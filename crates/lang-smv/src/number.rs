@@ -4,6 +4,7 @@ use quod_term::{BitsOp, IBig, Sort, Term, Terms};
 
 /// Bounds stay below this, which leaves room for one more sum.
 const LIMIT: u128 = 1 << 120;
+const MAX_WIDTH: u32 = 1 << 16;
 
 /// The integer `low + term`, which is at most `high`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,6 +17,12 @@ pub(crate) struct Number {
 /// The bits that hold each of `0..=greatest`.
 pub(crate) fn width_for(greatest: i128) -> u32 {
     greatest.max(1).ilog2() + 1
+}
+
+/// `bits` as the width of a word, or why it is none.
+pub(crate) fn word_width(bits: i128) -> Result<u32, String> {
+    let bits = u32::try_from(bits).ok().filter(|bits| (1..=MAX_WIDTH).contains(bits));
+    bits.ok_or_else(|| format!("a word has from 1 to {MAX_WIDTH} bits"))
 }
 
 pub(crate) fn width(terms: &Terms, word: Term) -> u32 {
@@ -40,7 +47,7 @@ impl Number {
 
     /// The integer within these bounds that equals `base + word` modulo the word's range.
     pub fn within(terms: &mut Terms, word: Term, base: i128, [low, high]: [i128; 2]) -> Self {
-        let term = Self { term: word, low: base, high }.from(terms, low, width_for(high - low));
+        let term = Self { term: word, low: base, high }.distance(terms, low, width_for(high - low));
         match terms.value(term).and_then(|value| i128::try_from(value.as_bits().unsigned()).ok()) {
             Some(distance) => Self::constant(terms, low + distance),
             None if low == high => Self::constant(terms, low),
@@ -58,7 +65,7 @@ impl Number {
     }
 
     /// The low `width` bits of this integer's distance from `base`.
-    pub fn from(self, terms: &mut Terms, base: i128, width: u32) -> Term {
+    pub fn distance(self, terms: &mut Terms, base: i128, width: u32) -> Term {
         let (own, shift) = (
             resized(terms, self.term, width, false),
             terms.bits(width, IBig::from(self.low - base)),
@@ -69,7 +76,10 @@ impl Number {
     /// Both as distances from the least value of either, and the bounds of both.
     fn aligned(self, terms: &mut Terms, other: Self) -> ([Term; 2], [i128; 2]) {
         let (low, high) = (self.low.min(other.low), self.high.max(other.high));
-        ([self, other].map(|number| number.from(terms, low, width_for(high - low))), [low, high])
+        (
+            [self, other].map(|number| number.distance(terms, low, width_for(high - low))),
+            [low, high],
+        )
     }
 
     pub fn equal(self, terms: &mut Terms, other: Self) -> Term {
@@ -129,7 +139,7 @@ impl Number {
             .map(|left| [other.low, other.high].map(|right| left.saturating_mul(right)));
         let corners = corners.as_flattened().iter().copied();
         let [low, high] = checked([corners.clone().min()?, corners.max()?])?;
-        let sides = [self, other].map(|side| side.from(terms, 0, width_for(high - low)));
+        let sides = [self, other].map(|side| side.distance(terms, 0, width_for(high - low)));
         let product = terms.apply(BitsOp::Multiply, &sides);
         Some(Self::within(terms, product, 0, [low, high]))
     }
@@ -139,7 +149,7 @@ impl Number {
         let size = |number: Self| number.high.max(-number.low);
         let is_signed = self.low < 0 || divisor.low < 0;
         let width = width_for(size(self).max(size(divisor))) + 2 * u32::from(is_signed);
-        let sides = [self, divisor].map(|side| side.from(terms, 0, width));
+        let sides = [self, divisor].map(|side| side.distance(terms, 0, width));
         let rest = (size(divisor) - 1).max(0);
         let (op, bounds) = match (wants_remainder, is_signed) {
             (true, false) => (BitsOp::UnsignedRemainder, [0, rest.min(self.high)]),

@@ -1,7 +1,6 @@
 //! The operators and functions on values.
 
-use crate::number::{Number, resized, width};
-use crate::parse::MAX_WIDTH;
+use crate::number::{Number, resized, width, word_width};
 use crate::reader::Reader;
 use crate::syntax::{Connective, Form, Id};
 use crate::value::{Choice, Simple, Typed, Value, has_code};
@@ -23,11 +22,6 @@ fn number<'a>(number: Option<Number>) -> Typed<Value<'a>> {
     number
         .map(|number| Simple::Number(number).into())
         .ok_or_else(|| "this integer can be too large".into())
-}
-
-fn word_width(bits: i128) -> Typed<u32> {
-    let bits = u32::try_from(bits).ok().filter(|bits| (1..=MAX_WIDTH).contains(bits));
-    bits.ok_or_else(|| format!("a word has from 1 to {MAX_WIDTH} bits"))
 }
 
 impl<'a> Reader<'a> {
@@ -262,7 +256,8 @@ impl<'a> Reader<'a> {
         let (is_negative, is_small) =
             (amount.less(self.terms, zero), amount.less(self.terms, most));
         self.fault(id, "this can shift by a negative amount", is_negative);
-        let amount = Number::choose(self.terms, is_small, amount, most).from(self.terms, 0, bits);
+        let amount =
+            Number::choose(self.terms, is_small, amount, most).distance(self.terms, 0, bits);
         let op = match (leftwards, is_signed) {
             (true, _) => BitsOp::ShiftLeft,
             (false, false) => BitsOp::ShiftRight,

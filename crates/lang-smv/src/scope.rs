@@ -1,8 +1,7 @@
 //! Instantiating modules into one tree of names, and finding what a name stands for.
 
 use crate::evaluate::At;
-use crate::number::width_for;
-use crate::parse::MAX_WIDTH;
+use crate::number::{width_for, word_width};
 use crate::reader::{Reader, deeper};
 use crate::syntax::{Class, Form, Id, Item, Module, Read, Type, When};
 use crate::value::{Domain, Literal};
@@ -231,11 +230,9 @@ impl<'a> Reader<'a> {
     }
 
     fn word_sort(&mut self, width: Id, scope: usize) -> Read<Sort> {
-        let bits = u32::try_from(self.constant(width, scope)?)
-            .ok()
-            .filter(|bits| (1..=MAX_WIDTH).contains(bits));
-        bits.map(Sort::Bits)
-            .ok_or_else(|| self.error(width, format!("a word has from 1 to {MAX_WIDTH} bits")))
+        word_width(self.constant(width, scope)?)
+            .map(Sort::Bits)
+            .map_err(|why| self.error(width, why))
     }
 
     pub fn domain(&mut self, kind: &Type<'a>, site: Id, scope: usize) -> Read<Domain<'a>> {

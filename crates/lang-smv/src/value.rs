@@ -351,7 +351,7 @@ impl<'a> Value<'a> {
     }
 }
 
-pub(crate) fn same_length<A, B>(left: &[A], right: &[B]) -> Typed<()> {
+fn same_length<A, B>(left: &[A], right: &[B]) -> Typed<()> {
     let clash =
         || format!("an array of {} elements does not go with one of {}", left.len(), right.len());
     (left.len() == right.len()).then_some(()).ok_or_else(clash)
@@ -418,7 +418,7 @@ impl<'a> Domain<'a> {
             (Self::Range(low, high), Simple::Number(number)) => {
                 let [least, greatest] = [*low, *high].map(|bound| Number::constant(terms, bound));
                 let fits = number.between(terms, least, greatest);
-                (number.from(terms, *low, width_for(high - low)), terms.not(fits))
+                (number.distance(terms, *low, width_for(high - low)), terms.not(fits))
             }
             (Self::Range(low, high), Simple::Range(first, last)) => {
                 (zero, (first.low < *low || last.high > *high).into())

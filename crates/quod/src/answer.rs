@@ -21,6 +21,13 @@ pub enum Verdict {
     Computed,
 }
 
+impl Verdict {
+    /// The verdict on a property that has this truth.
+    pub(crate) fn of(truth: bool) -> Self {
+        if truth { Self::Holds } else { Self::Violated }
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
@@ -119,7 +126,7 @@ impl Answer {
 
     /// Whether the verdict is the opposite of what the source asks for.
     pub fn is_failure(&self) -> bool {
-        self.verdict == if self.wants_violation { Verdict::Holds } else { Verdict::Violated }
+        self.verdict == Verdict::of(self.wants_violation)
     }
 
     /// The evidence, if it is [`Witness::Native`] and of this type.

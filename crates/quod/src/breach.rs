@@ -1,7 +1,7 @@
 //! What the checks of refinement share: showing breaches, and their witness files.
 
 use crate::portfolio::Solved;
-use crate::render::printable;
+use crate::witness::file::{self, VERSION};
 use crate::{Answer, Validation, Verdict, Witness};
 use quod_base::{Diagnostic, Source};
 use quod_check::{Accepted, NotAccepted};
@@ -9,7 +9,6 @@ use quod_model::{Breach, Cast, Flaw, Outcome, Refinement, StepKind};
 use quod_story::{Exchange, Layout, Place, Role, Story};
 use serde::{Deserialize, Serialize};
 
-const VERSION: u32 = 1;
 /// How many members of a set are shown.
 const SHOWN_MEMBERS: usize = 16;
 
@@ -37,12 +36,11 @@ pub(crate) fn settle(
     solved: &Solved<Refinement>,
     tell: impl FnOnce(&Breach) -> Story,
 ) {
-    let told =
-        |breach: &Breach| Witness::native(Told { story: tell(breach), breach: breach.clone() });
-    answer.settle(
-        solved,
-        if let Outcome::Violated(breach) = &solved.outcome { Some(told(breach)) } else { None },
-    );
+    let told = match &solved.outcome {
+        Outcome::Violated(breach) => Some(Told { story: tell(breach), breach: breach.clone() }),
+        _ => None,
+    };
+    answer.settle(solved, told.map(Witness::native));
     if let Outcome::Holds(proof) = &solved.outcome {
         answer.notes.push(format!("{} states", proof.states));
     }
@@ -139,10 +137,7 @@ pub(crate) fn witness(answers: &[Answer]) -> Result<Vec<u8>, String> {
             "there is no run to show, and an exhaustive search leaves no certificate".into()
         );
     }
-    Ok((serde_json::to_string_pretty(&File { quod_breaches: VERSION, results })
-        .expect("plain data")
-        + "\n")
-        .into_bytes())
+    Ok(file::bytes(&File { quod_breaches: VERSION, results }))
 }
 
 /// Has `check` judge each breach of a witness file. It says what a good one shows, and gives nothing
@@ -151,12 +146,7 @@ pub(crate) fn validate(
     witness: &Source,
     mut check: impl FnMut(&str, &Breach) -> Option<(Verdict, Result<Accepted, NotAccepted>)>,
 ) -> Result<Vec<Validation>, Diagnostic> {
-    let refuse = |why: String| Diagnostic::about(witness.name(), printable(&why));
-    let file: File =
-        serde_json::from_slice(witness.bytes()).map_err(|error| refuse(error.to_string()))?;
-    if file.quod_breaches != VERSION {
-        return Err(refuse(format!("this quod reads version {VERSION} of the format")));
-    }
+    let file = file::parse(witness, |file: &File| file.quod_breaches)?;
     let judge = |Entry { property, breach }| {
         check(&property, &breach).map(|(claimed, result)| Validation { property, claimed, result })
     };

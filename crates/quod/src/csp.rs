@@ -18,10 +18,6 @@ pub(crate) struct Csp {
     chosen: Vec<(String, usize, Statement)>,
 }
 
-fn verdict(holds: bool) -> Verdict {
-    if holds { Verdict::Holds } else { Verdict::Violated }
-}
-
 /// Who takes part in the steps of a breach, if the time allows another replay.
 fn cast(model: &Refinement, breach: &Breach, budget: &Budget) -> Option<Cast> {
     let mut space = (model.implementation)(budget).ok()?;
@@ -87,7 +83,7 @@ impl Csp {
             }
         };
         let answer = &mut session.answers[member];
-        answer.verdict = verdict(holds != statement.is_negated);
+        answer.verdict = Verdict::of(holds != statement.is_negated);
         answer.line = statement.line.filter(|_| answer.verdict == Verdict::Violated);
         session.announce(member);
         Ok(Ok(()))
@@ -130,7 +126,7 @@ impl Subject for Csp {
                 }
                 Err(stopped) => Err(stopped.into()),
             };
-            Some((verdict(statement.is_negated), result))
+            Some((Verdict::of(statement.is_negated), result))
         })
     }
 

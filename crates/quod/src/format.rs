@@ -1,15 +1,15 @@
 //! The input formats, and the front end of each.
 
-use crate::Reading;
 use crate::horn::Clauses;
 use crate::rust::Rust;
 use crate::subject::Subject;
+use crate::{Options, Reading};
 use clap::ValueEnum;
 use quod_base::{Diagnostic, Source};
 use quod_lang_btor2::Btor2;
 use quod_lang_rust::Input;
 use quod_lang_theta::Automaton;
-use quod_model::Design;
+use quod_model::{Claim, Design, Property};
 use quod_term::Terms;
 use std::path::Path;
 use std::rc::Rc;
@@ -122,7 +122,7 @@ impl Format {
 
     /// Whether several files of this format make one model, as the files of a program do.
     pub fn joins_files(self) -> bool {
-        self == Self::St || matches!(self, Self::C | Self::Java | Self::Fortran)
+        matches!(self, Self::St | Self::C | Self::Java | Self::Fortran)
     }
 
     pub(crate) fn read(
@@ -179,6 +179,26 @@ impl Format {
 impl Parsed {
     pub(crate) fn subject(subject: impl Subject + 'static) -> Self {
         Self::Subject(Rc::new(subject), Design::default())
+    }
+
+    /// What the user should know of the input, whatever is checked.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        match self {
+            Self::Subject(subject, _) => subject.warnings(),
+            Self::Smv(model) => model.warnings.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// `options`, with the portfolio for PLC programs if they choose nothing else and that suits.
+    pub(crate) fn options(&self, options: &Options) -> Options {
+        let is_safety = |property: &Property| matches!(property.claim, Claim::Never(_));
+        match self {
+            Self::Plc(_) if self.design().properties.iter().all(is_safety) => {
+                options.preferring("plc")
+            }
+            _ => options.clone(),
+        }
     }
 
     pub(crate) fn design(&self) -> &Design {

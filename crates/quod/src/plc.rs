@@ -3,11 +3,11 @@
 
 use crate::format::Parsed;
 use crate::render::printable;
-use crate::session::Session;
+use crate::session::{Attempted, Session};
 use crate::{Answer, Reading, Verdict, Witness, groups};
-use quod_base::{Diagnostic, OrderedSet, Source, Stopped};
+use quod_base::{Diagnostic, OrderedSet, Source};
 use quod_lang_st::{Model, Options, Program, Site};
-use quod_model::{Claim, Outcome, Safety, Trace};
+use quod_model::{Outcome, Safety, Trace};
 use quod_story::{Kind, Layout, Place, Role, Story};
 use quod_term::{Term, Terms};
 use std::time::Duration;
@@ -39,13 +39,6 @@ impl Plc {
             program.model(ROUNDS[0], terms)?
         };
         Ok(Self { program, sources: sources.to_vec(), model })
-    }
-
-    /// `options`, with the portfolio for PLC programs if they choose nothing else and that suits.
-    pub fn options(&self, options: &crate::Options) -> crate::Options {
-        let is_safety =
-            self.model.design.properties.iter().all(|own| matches!(own.claim, Claim::Never(_)));
-        if is_safety { options.preferring("plc") } else { options.clone() }
     }
 
     /// The first of `sites` that the last cycle of `run` gets to.
@@ -118,12 +111,9 @@ fn plc<'a>(session: &'a Session<'_>) -> &'a Plc {
     plc
 }
 
-/// A run that the design cuts short, if there is one. `only_loops` leaves out the other causes.
-fn cut_run(
-    session: &mut Session<'_>,
-    only_loops: bool,
-) -> Result<Result<Option<Trace>, Stopped>, String> {
-    let cuts = plc(session).model.cuts.iter().filter(|site| site.is_long_loop == only_loops);
+/// A run that the design cuts short, if there is one: at a long loop, or else for another cause.
+fn cut_run(session: &mut Session<'_>, at_loop: bool) -> Attempted<Option<Trace>> {
+    let cuts = plc(session).model.cuts.iter().filter(|site| site.is_long_loop == at_loop);
     let cuts: Vec<Term> = cuts.map(|site| site.condition).collect();
     let bad = session.task.context.terms.or(cuts);
     if bad == Term::FALSE {

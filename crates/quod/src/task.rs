@@ -4,7 +4,7 @@ use crate::format::Parsed;
 use crate::select::select;
 use crate::session::Session;
 use crate::subject::Subject;
-use crate::{Answer, Format, Observer, Options, Reading, claims, groups};
+use crate::{Answer, Format, Observer, Options, Reading, claims, groups, plc};
 use quod_base::{Diagnostic, Source};
 use quod_model::{Claim, Context, Design, Property};
 use quod_term::Terms;
@@ -80,29 +80,14 @@ impl Task {
         options: &Options,
         observer: &mut dyn Observer,
     ) -> Result<Vec<Answer>, Diagnostic> {
-        let subject = self.subject();
-        let options = &if let Parsed::Plc(plc) = &self.parsed {
-            plc.options(options)
-        } else {
-            options.clone()
-        };
+        self.parsed.warnings().iter().for_each(|text| observer.warning(text));
+        let options = &self.parsed.options(options);
         let mut session = Session::new(self, options, observer);
-        let is_branching = |property: &Property| matches!(property.claim, Claim::Branching(_));
-        let checked = match subject {
-            Some(subject) => {
-                subject.warnings().iter().for_each(|text| session.observer.warning(text));
-                subject.check(&mut session)
-            }
-            None if matches!(session.task.parsed, Parsed::Plc(_)) => {
-                crate::plc::check(&mut session)
-            }
-            None if let Parsed::Smv(model) = &session.task.parsed => {
-                model.warnings.iter().for_each(|text| session.observer.warning(text));
-                claims::check(&mut session)
-            }
-            None if session.task.properties.iter().any(is_branching) => claims::check(&mut session),
-            None if claims::are_searched(&session) => claims::check(&mut session),
-            None => groups::check(&mut session),
+        let checked = match &session.task.parsed {
+            Parsed::Subject(subject, _) => subject.clone().check(&mut session),
+            Parsed::Plc(_) => plc::check(&mut session),
+            _ if share_states(&session) => claims::check(&mut session),
+            _ => groups::check(&mut session),
         };
         let answers = session.answers;
         checked.map(|()| answers).map_err(|why| Diagnostic::about(self.source.name(), why))
@@ -112,4 +97,12 @@ impl Task {
         let Parsed::Subject(subject, _) = &self.parsed else { return None };
         Some(subject.clone())
     }
+}
+
+/// Whether the properties of a design are checked together, on one set of its states.
+fn share_states(session: &Session<'_>) -> bool {
+    let is_branching = |property: &Property| matches!(property.claim, Claim::Branching(_));
+    matches!(session.task.parsed, Parsed::Smv(_))
+        || session.task.properties.iter().any(is_branching)
+        || claims::are_searched(session)
 }

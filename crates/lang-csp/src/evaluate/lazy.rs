@@ -91,6 +91,11 @@ impl Evaluator {
         free.map(|&symbol| self.settled(look_up(bindings, symbol))).collect()
     }
 
+    /// The bindings from which `values` were [captured](Self::captured).
+    pub fn restored(&self, expression: Id, values: &[Value]) -> Bindings {
+        self.script.nodes[expression].free.iter().copied().zip(values.iter().copied()).collect()
+    }
+
     /// `value` as far as its outermost form. It stays [`Data::Later`] while its call is under way.
     #[inline]
     pub fn needed(&mut self, value: Value) -> Evaluated {
@@ -132,8 +137,7 @@ impl Evaluator {
     fn resume(&mut self, work: &Suspension) -> Evaluated {
         match *work {
             Suspension::Expression(expression, ref values) => {
-                let free = self.script.nodes[expression].free.iter().copied();
-                self.shallow(expression, &mut free.zip(values.iter().copied()).collect())
+                self.shallow(expression, &mut self.restored(expression, values))
             }
             Suspension::Range(first, last) => Ok(self.counting(first, last)),
             Suspension::Joined(left, right) => self.join(left, right),

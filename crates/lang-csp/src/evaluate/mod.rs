@@ -278,22 +278,23 @@ impl Evaluator {
     fn range(&mut self, kind: Collection, bounds: &[Value]) -> Evaluated {
         let first = self.integer(bounds[0])?;
         let last = bounds.get(1).map_or(Ok(i64::MAX), |&last| self.integer(last))?;
-        let fits = within_limit(usize::try_from(last.saturating_sub(first)).unwrap_or(0));
-        let members = |this: &mut Self| {
-            Vec::from_iter((first..=last).map(|number| this.make(Data::Integer(number))))
-        };
-        Ok(match kind {
-            Collection::Sequence if fits.is_err() => self.counting(first, last),
-            Collection::Sequence => {
-                let members = members(self);
+        let fits = within_limit(usize::try_from(last.saturating_sub(first)).unwrap_or(0)).is_ok();
+        Ok(match (kind, fits) {
+            (Collection::Sequence, false) => self.counting(first, last),
+            (_, false) => self.make(Data::Huge(Huge::Integers(first, last))),
+            (Collection::Sequence, true) => {
+                let members = self.integers(first, last);
                 self.make(Data::Sequence(members.into()))
             }
-            _ if fits.is_err() => self.make(Data::Huge(Huge::Integers(first, last))),
-            _ => {
-                let members = members(self);
+            (_, true) => {
+                let members = self.integers(first, last);
                 self.set(members)
             }
         })
+    }
+
+    fn integers(&mut self, first: i64, last: i64) -> Vec<Value> {
+        (first..=last).map(|number| self.make(Data::Integer(number))).collect()
     }
 
     fn apply(&mut self, function: Value, arguments: &[Value]) -> Evaluated {

@@ -80,7 +80,7 @@ impl Evaluator {
     /// The range from `first` to `last`, which is not empty.
     pub(super) fn counting(&mut self, first: i64, last: i64) -> Value {
         let end = last.min(first.saturating_add(STRIDE));
-        let members = Vec::from_iter((first..=end).map(|number| self.make(Data::Integer(number))));
+        let members = self.integers(first, end);
         let rest = (end < last).then(|| self.suspend(Suspension::Range(end + 1, last)));
         self.stream(&members, rest)
     }

@@ -79,6 +79,7 @@ pub(crate) enum Huge {
 }
 
 impl Data {
+    /// What the constants of [`Value`] stand for, in their order.
     pub fn first() -> [Self; 5] {
         [Self::Tau, Self::Tick, Self::Truth(false), Self::Truth(true), Self::Set([].into())]
     }

@@ -93,12 +93,7 @@ impl Engine {
         let Data::Closure(expression, values) = self.evaluator.data(closure) else {
             unreachable!("a closure")
         };
-        self.evaluator.script.nodes[*expression]
-            .free
-            .iter()
-            .copied()
-            .zip(values.iter().copied())
-            .collect()
+        self.evaluator.restored(*expression, values)
     }
 
     /// `set`, if all its members are events.

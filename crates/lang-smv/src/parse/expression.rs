@@ -1,6 +1,7 @@
 //! Expressions and formulas, with NuSMV's precedence.
 
 use super::Parser;
+use crate::number::word_width;
 use crate::syntax::{Connective, Form, Id, Logic, Read};
 use quod_base::{Grammar, Grouping, Token, TokenKind, Tokens};
 use quod_term::{IBig, UBig, Value};
@@ -9,7 +10,6 @@ const TEMPORAL: u8 = 7;
 const TIGHTEST: u8 = 16;
 /// Bounded operators are unrolled.
 const MAX_BOUND: i128 = 10_000;
-pub(crate) const MAX_WIDTH: u32 = 1 << 16;
 
 /// The functions, each with its number of arguments; 0 stands for any number.
 const FUNCTIONS: &[(&str, usize)] = &[
@@ -246,11 +246,9 @@ fn literal(text: &str) -> Result<Form<'static>, String> {
     let digits = digits.replace('_', "");
     let width = match width {
         "" if radix == 10 => return Err("a decimal word needs its width, as in 0ud8_12".into()),
-        "" => u32::try_from(digits.len() * radix.ilog2() as usize).ok(),
-        written => written.parse().ok(),
+        "" => word_width(digits.len() as i128 * i128::from(radix.ilog2()))?,
+        written => word_width(written.parse().unwrap_or(0))?,
     };
-    let width = width.filter(|width| (1..=MAX_WIDTH).contains(width));
-    let width = width.ok_or(format!("a word has from 1 to {MAX_WIDTH} bits"))?;
     let number = UBig::from_str_radix(&digits, radix).map_err(|_| malformed())?;
     // The least signed word is written as the negative of its size.
     let limit = match is_signed && radix == 10 {

@@ -2,8 +2,6 @@
 
 mod expression;
 
-pub(crate) use expression::MAX_WIDTH;
-
 use crate::lexicon::{SECTIONS, scan};
 use crate::syntax::{Class, Expression, Form, Id, Item, Logic, Module, Read, Specification};
 use crate::syntax::{Syntax, Type, When};

@@ -78,11 +78,7 @@ impl Charts {
                 }
             }
             let (lowered, answer) = (&fitted.lowered, &mut session.answers[member]);
-            answer.verdict = if decision.is_violated == self.asked[member].wants_a_run() {
-                Verdict::Holds
-            } else {
-                Verdict::Violated
-            };
+            answer.verdict = Verdict::of(decision.is_violated == self.asked[member].wants_a_run());
             answer.witness = decision.evidence.map(|(claim, witness)| {
                 let (chart, terms) = (&self.machines[machine].chart, &session.task.context.terms);
                 let story = if let Witness::Trace(trace) = &witness {
@@ -140,12 +136,10 @@ impl Checking<'_, '_> {
 
     fn decide(&mut self, claim: Claim) -> Decided {
         let (lowered, session) = (&self.fitted.lowered, &mut *self.session);
-        let (witness, is_violated, is_certain) = match &claim {
+        let (witness, is_certain) = match &claim {
             Claim::Never(bad) => match progress!(self.reach(*bad)?) {
-                Outcome::Holds(invariant) => {
-                    (Some(Witness::Invariant(Arc::new(invariant))), false, false)
-                }
-                Outcome::Violated(trace) => (Some(Witness::Trace(trace)), true, true),
+                Outcome::Holds(invariant) => (Some(Witness::Invariant(Arc::new(invariant))), false),
+                Outcome::Violated(trace) => (Some(Witness::Trace(trace)), true),
                 Outcome::Unknown(_) => unreachable!("a portfolio reports that as stopped"),
             },
             Claim::Temporal(formula) => {
@@ -157,12 +151,10 @@ impl Checking<'_, '_> {
                     session.observer
                 )?);
                 self.record(&solved);
-                let lasso = if let Outcome::Violated(lasso) = solved.outcome {
-                    Some(Witness::Trace(lasso))
-                } else {
-                    None
-                };
-                (lasso.clone(), lasso.is_some(), lasso.is_some())
+                match solved.outcome {
+                    Outcome::Violated(lasso) => (Some(Witness::Trace(lasso)), true),
+                    _ => (None, false),
+                }
             }
             _ if lowered.capacity.width.is_none() => {
                 return Ok(Err(Stopped::Declined(
@@ -184,13 +176,12 @@ impl Checking<'_, '_> {
                         (false, crate::claims::method(&solved, &claim));
                 }
                 answer.notes.extend(found.settled[0].note.clone());
-                let run =
-                    evidence.run().map(|run| Witness::Trace(lowered.without_promise(run.clone())));
-                (run.clone(), run.is_some(), false)
+                let run = evidence.run().map(|run| lowered.without_promise(run.clone()));
+                (run.map(Witness::Trace), false)
             }
         };
         Ok(Ok(Decision {
-            is_violated,
+            is_violated: matches!(witness, Some(Witness::Trace(_))),
             is_certain,
             evidence: witness.map(|witness| (claim, witness)),
         }))

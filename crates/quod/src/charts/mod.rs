@@ -239,8 +239,7 @@ impl Subject for Charts {
                 *result = Err(why.into());
             }
             if self.asked.iter().any(|asked| asked.name == *property && asked.wants_a_run()) {
-                *claimed =
-                    if *claimed == Verdict::Holds { Verdict::Violated } else { Verdict::Holds };
+                *claimed = Verdict::of(*claimed != Verdict::Holds);
             }
         }
         Ok(validations)
@@ -254,8 +253,7 @@ impl Subject for Charts {
         } else if properties.len() < self.asked.len() || self.asked.iter().any(Asked::wants_a_run) {
             return Err("give invariants, or formulas other than `EF`, with --property".into());
         }
-        let converted = self.as_task(&fitted.lowered.system, properties, context).convert(target);
-        converted.map_err(|why| why.message().trim_start_matches("cannot convert: ").into())
+        self.as_task(&fitted.lowered.system, properties, context).export(target)
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -1,8 +1,8 @@
 //! Finding how much room a chart's queues and integers need.
 
 use super::Charts;
+use crate::Options;
 use crate::portfolio::solve;
-use crate::{Options, Portfolio};
 use quod_base::{Set, Stopped};
 use quod_lang_chart::{Capacity, Limit, Lowered};
 use quod_model::{Context, Outcome, Safety, System, Trace};
@@ -40,11 +40,7 @@ pub(super) fn safety(system: &System, bad: Term, terms: &Terms) -> Safety {
 
 /// `options`, with the portfolio for charts if they name none and the chart is finite.
 pub(super) fn for_safety(options: &Options, lowered: &Lowered) -> Options {
-    let is_usual =
-        options.portfolio.is_none() && options.transform.is_empty() && options.solver.is_none();
-    let usual =
-        Portfolio::built_in("charts").filter(|_| is_usual && lowered.capacity.width.is_some());
-    Options { portfolio: options.portfolio.clone().or(usual), ..options.clone() }
+    if lowered.capacity.width.is_some() { options.preferring("charts") } else { options.clone() }
 }
 
 /// For each of `conditions`, whether it holds at some moment of `trace`, which has been checked.

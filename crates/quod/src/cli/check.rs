@@ -10,9 +10,10 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+/// The command line of one run of a batch.
 #[derive(clap::Parser)]
 #[command(no_binary_name = true, args_override_self = true)]
-struct Alone {
+struct BatchRun {
     #[command(flatten)]
     arguments: Arguments,
 }
@@ -108,7 +109,7 @@ pub struct Limits {
 
 /// The limits that `words` give to a check of a batch, or why they cannot be one.
 pub fn limits(words: &[String]) -> Result<Limits, String> {
-    let parsed = <Alone as clap::Parser>::try_parse_from(words).map_err(|error| {
+    let parsed = <BatchRun as clap::Parser>::try_parse_from(words).map_err(|error| {
         error
             .to_string()
             .lines()
@@ -175,5 +176,6 @@ pub fn run(mut arguments: Arguments) -> Result<Status, Diagnostic> {
             }
         }
     }
+    // Only the end of the time leaves a property open without a reason.
     board.finish(&Stopped::Timeout)
 }

@@ -73,6 +73,10 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::about(path.display(), format!("cannot write: {error}"))
 }
 
+pub fn cannot_read(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::about(path.display(), format!("cannot read: {error}"))
+}
+
 /// A link stays a link, and a file keeps its permissions.
 fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let old = path.metadata().ok();

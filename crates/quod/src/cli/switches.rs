@@ -2,6 +2,7 @@
 
 use super::{Status, output, print};
 use quod::Diagnostic;
+use quod::story::printable;
 use quod_switches::{Request, with_block};
 use std::path::PathBuf;
 
@@ -35,10 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
         return Ok(Status::AsWanted);
     }
     let report = arguments.request.report()?;
-    report
-        .warnings
-        .iter()
-        .for_each(|warning| eprintln!("warning: {}", warning.replace(char::is_control, " ")));
+    report.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
     let target = arguments.write.as_ref().or(arguments.check.as_ref());
     if arguments.json {
         print(&(serde_json::to_string(&report).expect("plain data") + "\n"));
@@ -49,8 +47,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Diagnostic> {
         return Ok(if report.is_as_wanted() { Status::AsWanted } else { Status::Violated });
     };
     let name = path.display().to_string();
-    let old = std::fs::read(path)
-        .map_err(|error| Diagnostic::about(&name, format!("cannot read: {error}")))?;
+    let old = std::fs::read(path).map_err(|error| output::cannot_read(path, &error))?;
     let new = with_block(&name, &old, &report.markdown(arguments.details))?;
     if new != old && arguments.check.is_some() {
         eprintln!("{name}: the block is stale; --write refreshes it");

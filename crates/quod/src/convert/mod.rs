@@ -1,6 +1,5 @@
 //! Writing a model in another format.
 
-pub(crate) mod chc;
 pub(crate) mod dot;
 pub(crate) mod network;
 
@@ -8,9 +7,7 @@ use crate::Task;
 use crate::format::Parsed;
 use clap::ValueEnum;
 use quod_base::Diagnostic;
-use quod_lang_aiger::Content;
 use quod_model::{Claim, Context, Design, Property, Safety, Transform};
-use quod_smt::Blaster;
 use quod_term::Terms;
 use quod_transform::ToHorn;
 
@@ -38,7 +35,7 @@ impl Task {
             .map_err(|why| Diagnostic::about(self.source.name(), format!("cannot convert: {why}")))
     }
 
-    fn export(&mut self, target: Target) -> Result<Vec<u8>, String> {
+    pub(crate) fn export(&mut self, target: Target) -> Result<Vec<u8>, String> {
         if let Some(subject) = self.subject() {
             return subject.convert(target, &mut self.context);
         }
@@ -56,9 +53,11 @@ impl Task {
             }
             (Target::Chc, _) => clauses(design, &mut self.context)?.into(),
             (Target::Smv, _) => quod_lang_smv::export(&design, terms)?.into(),
-            (Target::Aiger | Target::Aag, _) => {
-                aiger(&as_hardware(design, terms)?, terms, target == Target::Aiger)?
-            }
+            (Target::Aiger | Target::Aag, _) => quod_lang_aiger::export(
+                &as_hardware(design, terms)?,
+                terms,
+                target == Target::Aiger,
+            )?,
             (Target::Btor2, _) => {
                 quod_lang_btor2::export(&as_hardware(design, terms)?, terms)?.into()
             }
@@ -81,42 +80,7 @@ fn clauses(design: Design, context: &mut Context) -> Result<String, String> {
 
 pub(crate) fn clauses_of(model: &Safety, context: &mut Context) -> Result<String, String> {
     let (horn, _) = ToHorn.apply(model, context).map_err(|stopped| stopped.to_string())?;
-    Ok(chc::text(&horn, &mut context.terms))
-}
-
-fn aiger(design: &Design, terms: &Terms, binary: bool) -> Result<Vec<u8>, String> {
-    let system = &design.system;
-    let unknowns =
-        system.variables.iter().map(|variable| variable.term).chain(system.inputs.clone());
-    if let Some(wide) = unknowns.into_iter().find(|&unknown| !Blaster::handles(terms.sort(unknown)))
-    {
-        return Err(format!(
-            "`{}` has the sort {}, which cannot be laid out as bits",
-            terms.name(wide),
-            terms.sort(wide)
-        ));
-    }
-    let (mut bad, mut justice, mut symbols) = (Vec::new(), Vec::new(), String::new());
-    for property in &design.properties {
-        let name = property.label.as_ref().unwrap_or(&property.name).replace(char::is_control, " ");
-        match &property.claim {
-            Claim::Never(formula) => {
-                symbols += &format!("b{} {name}\n", bad.len());
-                bad.push(*formula);
-            }
-            Claim::Justice(conditions) => {
-                symbols += &format!("j{} {name}\n", justice.len());
-                justice.push(conditions.clone());
-            }
-            _ => {
-                return Err(format!("AIGER cannot state `{name}`"));
-            }
-        }
-    }
-    let content = Content { system, bad: &bad, justice: &justice, named: true };
-    let bytes =
-        quod_lang_aiger::write(&content, terms, binary).map_err(|stopped| stopped.to_string())?;
-    Ok([bytes, symbols.into_bytes()].concat())
+    Ok(quod_lang_chc::clauses_text(&horn, &mut context.terms))
 }
 
 /// `design` with one total step, and with a monitor and a justice property for an LTL formula.

@@ -21,6 +21,11 @@ pub(crate) struct Builder<'a> {
     moves: Term,
 }
 
+/// The bits of a code for one of `locals`.
+fn width(locals: &OrderedSet<u32>) -> u32 {
+    locals.len().next_power_of_two().ilog2().max(1)
+}
+
 impl<'a> Builder<'a> {
     pub fn new(machines: &'a Machines, names: &'a [String], terms: &'a mut Terms) -> Self {
         let mut locals: Vec<OrderedSet<u32>> =
@@ -32,7 +37,7 @@ impl<'a> Builder<'a> {
         }
         let mut system = System::default();
         for (name, locals) in names.iter().zip(&locals) {
-            let width = locals.len().next_power_of_two().ilog2().max(1);
+            let width = width(locals);
             let name = name.replace(['[', ' ', '.'], "_").replace([']', '#'], "");
             system.variables.push(Variable {
                 term: terms.variable(name, Sort::Bits(width)),
@@ -62,8 +67,8 @@ impl<'a> Builder<'a> {
 
     fn code(&mut self, process: u32, local: u32) -> Term {
         let locals = &self.locals[process as usize];
-        let width = locals.len().next_power_of_two().ilog2().max(1);
-        self.terms.bits(width, locals.get_index_of(&local).expect("every local state is listed"))
+        self.terms
+            .bits(width(locals), locals.get_index_of(&local).expect("every local state is listed"))
     }
 
     fn is_in(&mut self, process: u32, local: u32) -> Term {

@@ -2,12 +2,13 @@
 
 use super::{Nets, places};
 use crate::infinite::solve_formula;
+use crate::portfolio::Solved;
 use crate::session::{Attempted, Session};
-use crate::{Options, Portfolio, Schedule, Verdict, Witness, resident_bytes};
+use crate::{Answer, Options, Portfolio, Schedule, Verdict, Witness, resident_bytes};
 use quod_check::check_run;
 use quod_lang_pnml::Unfolded;
 use quod_model::net::{Net, Question};
-use quod_model::{Outcome, Safety, System};
+use quod_model::{Model, Outcome, Safety, System, Trace};
 use quod_petri::{Event, Finding, Method, Plan, Stage, Value};
 use std::sync::Arc;
 use std::time::Duration;
@@ -61,8 +62,7 @@ fn plan(options: &Options) -> Result<Option<Plan>, String> {
         });
         earlier = earlier.saturating_add(stage.limit());
     }
-    let threads = options.jobs.or_else(|| Some(std::thread::available_parallelism().ok()?.get()));
-    Ok(Some(Plan { stages, reduces, threads: threads.unwrap_or(1) }))
+    Ok(Some(Plan { stages, reduces, threads: crate::routes::threads(options) }))
 }
 
 /// Answers the questions of `members`, and shows `settle` each answer.
@@ -112,8 +112,7 @@ fn settle(
     let answer = &mut session.answers[member];
     match finding.value {
         Value::Unknown(reason) => return session.give_up(member, &reason),
-        Value::Truth(true) => answer.verdict = Verdict::Holds,
-        Value::Truth(false) => answer.verdict = Verdict::Violated,
+        Value::Truth(truth) => answer.verdict = Verdict::of(truth),
         Value::Number(number) => (answer.verdict, answer.value) = (Verdict::Computed, Some(number)),
     }
     answer.trusted = match finding.trusted {
@@ -199,6 +198,12 @@ impl Nets {
     }
 }
 
+/// The run that a portfolio has found, if any. `answer` notes how it was found and checked.
+fn run_of<M: Model<Refutation = Trace>>(solved: Solved<M>, answer: &mut Answer) -> Option<Trace> {
+    answer.settle(&solved, None);
+    if let Outcome::Violated(trace) = solved.outcome { Some(trace) } else { None }
+}
+
 /// Asks `question` of the net as a transition system.
 fn attempt_on_system(
     session: &mut Session<'_>,
@@ -211,20 +216,13 @@ fn attempt_on_system(
     let found = match question {
         Question::Reachable(goal) | Question::Never(goal) => {
             let model = Safety { system: system.clone(), bad: goal.term(&places, terms) };
-            session.solve(&model)?.map(|solved| {
-                session.answers[member].settle(&solved, None);
-                if let Outcome::Violated(trace) = solved.outcome { Some(trace) } else { None }
-            })
+            session.solve(&model)?.map(|solved| run_of(solved, &mut session.answers[member]))
         }
         Question::Linear(formula) => {
             let (formula, context) =
                 (formula.map(|atom| atom.term(&places, terms)), &mut session.task.context);
-            solve_formula(system, &formula, context, session.options, session.observer)?.map(
-                |solved| {
-                    session.answers[member].settle(&solved, None);
-                    if let Outcome::Violated(trace) = solved.outcome { Some(trace) } else { None }
-                },
-            )
+            solve_formula(system, &formula, context, session.options, session.observer)?
+                .map(|solved| run_of(solved, &mut session.answers[member]))
         }
         Question::Branching(_) | Question::Bound(_) | Question::Count => {
             let names = METHODS.map(|known| known.0).join(", ");
@@ -236,8 +234,7 @@ fn attempt_on_system(
     };
     Ok(found.map(|trace| {
         let answer = &mut session.answers[member];
-        let holds = trace.is_some() == matches!(question, Question::Reachable(_));
-        answer.verdict = if holds { Verdict::Holds } else { Verdict::Violated };
+        answer.verdict = Verdict::of(trace.is_some() == matches!(question, Question::Reachable(_)));
         answer.witness = trace.map(|trace| Witness::native(net.run_of(&trace)));
         session.announce(member);
     }))

@@ -1,13 +1,12 @@
 //! The witness file of a net: firing sequences, by the names of the transitions.
 
 use super::Nets;
+use crate::witness::file::{self, VERSION};
 use crate::{Answer, Validation, Verdict};
-use quod_base::{Budget, Diagnostic, Map, Source};
+use quod_base::{Budget, Diagnostic, Map, Source, Stopped};
 use quod_check::{Accepted, NotAccepted, check_run};
 use quod_model::net::{Firing, Question, Run, Tokens};
 use serde::{Deserialize, Serialize};
-
-const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -49,8 +48,7 @@ impl Nets {
         if results.is_empty() {
             return Err("no answer comes with a run".into());
         }
-        let text = serde_json::to_string_pretty(&File { quod_net_witness: VERSION, results });
-        Ok((text.expect("plain data") + "\n").into())
+        Ok(file::bytes(&File { quod_net_witness: VERSION, results }))
     }
 
     pub(super) fn validate_runs(
@@ -58,12 +56,7 @@ impl Nets {
         witness: &Source,
         budget: &Budget,
     ) -> Result<Vec<Validation>, Diagnostic> {
-        let refuse = |why: String| Diagnostic::about(witness.name(), why);
-        let file: File =
-            serde_json::from_slice(witness.bytes()).map_err(|why| refuse(why.to_string()))?;
-        if file.quod_net_witness != VERSION {
-            return Err(refuse(format!("this quod reads only version {VERSION} of the format")));
-        }
+        let file = file::parse(witness, |file: &File| file.quod_net_witness)?;
         let unfolded = self.unfolded(budget);
         let numbers: Map<String, usize> = (unfolded.iter())
             .flat_map(|net| {
@@ -90,21 +83,18 @@ impl Nets {
             };
             let firing = |named: &Named| {
                 let (Named::Once(name) | Named::Times(name, _)) = named;
-                let missing = || refuse(format!("the net has no transition `{name}`"));
+                let missing =
+                    || file::refusal(witness, &format!("the net has no transition `{name}`"));
                 let times = if let Named::Times(_, times) = named { *times } else { 1 };
                 Ok(Firing { transition: *numbers.get(name).ok_or_else(missing)?, times })
             };
             let run =
                 Run { firings: firings.iter().map(firing).collect::<Result<_, _>>()?, loop_start };
             let question = unfolded.question(property);
-            let claimed = if let Question::Reachable(_) = question {
-                Verdict::Holds
-            } else {
-                Verdict::Violated
-            };
+            let claimed = Verdict::of(matches!(question, Question::Reachable(_)));
             let result = match check_run(&unfolded.net, &question, &run) {
                 Ok(true) => Ok(Accepted::default()),
-                Ok(false) => Err(quod_base::Stopped::Declined(
+                Ok(false) => Err(Stopped::Declined(
                     "the run is possible, but a run cannot prove this".into(),
                 )
                 .into()),

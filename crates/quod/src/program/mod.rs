@@ -275,7 +275,7 @@ impl Program {
         );
         let clauses =
             Clauses::new(&question, encoding, context).map_err(|stopped| stopped.to_string())?;
-        Ok(crate::convert::chc::text(&clauses.horn, &mut context.terms).into())
+        Ok(quod_lang_chc::clauses_text(&clauses.horn, &mut context.terms).into())
     }
 }
 

@@ -1,6 +1,7 @@
 //! quod's own witness file, for any design: traces as choices by name, and invariants as SMT-LIB.
 
 use super::Validation;
+use super::file::{self, VERSION};
 use crate::format::Parsed;
 use crate::{Answer, Task, Verdict, Witness};
 use quod_base::{Diagnostic, OrderedMap, Source, Stopped};
@@ -12,8 +13,6 @@ use quod_term::smtlib::{Expressions, Printer, Reader, value_text};
 use quod_term::{Sort, Term, Terms, Value};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-
-const VERSION: u32 = 1;
 
 type Values = BTreeMap<String, String>;
 
@@ -159,14 +158,13 @@ impl Task {
                         .collect();
                     Some(Entry::Holds { property, depth: proof.depth, invariant })
                 }
-                Some(_) | None => None,
+                _ => None,
             });
         }
         if results.is_empty() {
             return Err("no property is violated, and no safety property is proved".into());
         }
-        let file = File { quod_witness: VERSION, properties: self.property_names(), results };
-        Ok((serde_json::to_string_pretty(&file).expect("plain data") + "\n").into_bytes())
+        Ok(file::bytes(&File { quod_witness: VERSION, properties: self.property_names(), results }))
     }
 
     fn property_names(&self) -> Vec<String> {
@@ -177,16 +175,8 @@ impl Task {
         &mut self,
         witness: &Source,
     ) -> Result<Vec<Validation>, Diagnostic> {
-        let refuse =
-            |why: String| Diagnostic::about(witness.name(), why.replace(char::is_control, " "));
-        let file: File =
-            serde_json::from_str(witness.text()?).map_err(|error| refuse(error.to_string()))?;
-        if file.quod_witness != VERSION {
-            return Err(refuse(format!(
-                "this is version {}; quod reads version {VERSION}",
-                file.quod_witness
-            )));
-        }
+        let refuse = |why: String| file::refusal(witness, &why);
+        let file = file::parse(witness, |file: &File| file.quod_witness)?;
         if matches!(self.parsed, Parsed::Automaton(_)) && file.properties != self.property_names() {
             let flags: Vec<String> =
                 file.properties.iter().map(|name| format!("--property '{name}'")).collect();
@@ -202,11 +192,7 @@ impl Task {
         let mut validations = Vec::new();
         for (property, witness) in entries.map_err(refuse)? {
             if let Some(chosen) = self.properties.iter().find(|chosen| chosen.name == property) {
-                let claimed = if let Witness::Trace(_) = witness {
-                    Verdict::Violated
-                } else {
-                    Verdict::Holds
-                };
+                let claimed = Verdict::of(!matches!(witness, Witness::Trace(_)));
                 let result = self.check_witness(&chosen.claim.clone(), &witness);
                 validations.push(Validation { property, claimed, result });
             }

@@ -1,5 +1,6 @@
 //! Witness files: writing ours, and checking anyone's.
 
+pub(crate) mod file;
 mod json;
 mod validate;
 mod write;

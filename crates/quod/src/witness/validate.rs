@@ -4,8 +4,8 @@ use crate::format::Parsed;
 use crate::{Task, Verdict};
 use quod_base::{Diagnostic, Source};
 use quod_check::{Accepted, Checkable, NotAccepted, check_certificate};
-use quod_model::{Claim, Counterexample, Liveness, Safety, Trace};
-use quod_term::{Term, Value};
+use quod_model::{Claim, Counterexample, Liveness, Safety, Step, System, Trace};
+use quod_term::Term;
 
 /// What a witness says about one property, and whether that was confirmed.
 #[derive(Clone, Debug)]
@@ -121,24 +121,16 @@ impl Task {
                 Safety { system, bad }.check_refutation(&trace, &mut self.context)
             }
             Claim::Justice(justice) => {
-                // A BTOR2 lasso ends with its repeated moment. An AIGER lasso ends just before it.
-                let repeats_itself = matches!(self.parsed, Parsed::Btor2(_));
-                let variables = system.variables.iter().map(|variable| variable.term);
-                let next = system.actions[0].updates.iter().map(|&(_, next)| next);
-                let observed: Vec<Term> = variables.chain(next).collect();
-                trace.steps.truncate(trace.steps.len().saturating_sub(repeats_itself.into()));
-                let (mut states, mut end): (Vec<Vec<Value>>, Vec<Value>) = Default::default();
-                let replayed = trace.replay(&system, terms, &observed, |moment| {
-                    let (now, next) = moment.values.split_at(system.variables.len());
-                    states.push(now.iter().copied().cloned().collect());
-                    end = next.iter().copied().cloned().collect();
-                });
-                replayed.map_err(NotAccepted::Rejected)?;
-                let start = states.iter().position(|state| *state == end);
-                trace.loop_start = Some(start.ok_or_else(|| {
-                    NotAccepted::Rejected("the trace does not end in a loop".into())
-                })?);
-                Liveness { system, justice }.check_refutation(&trace, &mut self.context)
+                // The last step may be the one that closes the loop, so the state after it is
+                // needed. The inputs that show that state are made up, and obey no constraint.
+                trace.steps.push(Step { inputs: Vec::new(), action: 0 });
+                let free = System { constraints: Vec::new(), ..System::clone(&system) };
+                let lasso = Liveness { system: free.into(), justice: justice.clone() }
+                    .lasso_in(&trace, terms);
+                let lasso = lasso
+                    .and_then(|found| found.ok_or_else(|| "the trace has no fair loop".into()));
+                Liveness { system, justice }
+                    .check_refutation(&lasso.map_err(NotAccepted::Rejected)?, &mut self.context)
             }
             Claim::Temporal(_) | Claim::Branching(_) | Claim::Unsupported(_) => {
                 Err(NotAccepted::Rejected(

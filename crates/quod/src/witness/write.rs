@@ -10,10 +10,12 @@ impl Task {
     /// The witness for `answers`, in the format that the model and the extension of `path` call for.
     /// It shows the violated properties if there are any. Fails, with the reason, if there is nothing to show.
     pub fn witness(&mut self, answers: &[Answer], path: &Path) -> Result<Vec<u8>, String> {
-        if let Some(subject) = self.subject() {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if extension == "vcd" && matches!(self.parsed, Parsed::Subject(..) | Parsed::Clauses(_)) {
+            return Err("a model of this format has no waveform".into());
+        } else if let Some(subject) = self.subject() {
             return subject.witness(answers, path, &mut self.context);
         }
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let traces: Vec<(&str, &Trace)> = (answers.iter())
             .filter_map(|answer| {
                 if let Some(Witness::Trace(trace)) = &answer.witness {

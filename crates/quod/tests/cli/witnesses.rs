@@ -97,7 +97,28 @@ fn lassos_are_written_and_validated() {
         assert_eq!(scratch.verdicts(&[model, "--witness", "w"]), "violated");
         validate(&scratch, model, "w", 0, "j0: witness accepted");
     }
-    validate(&scratch, "m.aag", "open", 1, "does not end in a loop");
+    validate(&scratch, "m.aag", "open", 1, "has no fair loop");
+}
+
+#[test]
+fn a_loop_must_be_fair_and_obey_the_constraints() {
+    // A latch that flips, an input that must be true, and an input that must be so infinitely often.
+    let scratch = Scratch::with(&[
+        ("m.aag", "aag 3 2 1 0 0 0 1 1\n2\n4\n6 7\n2\n1\n4\n"),
+        ("fair", "1\nj0\n0\n10\n11\n.\n"),
+        ("unfair", "1\nj0\n0\n10\n10\n.\n"),
+        ("illegal", "1\nj0\n0\n11\n01\n.\n"),
+    ]);
+    validate(&scratch, "m.aag", "fair", 0, "accepted");
+    validate(&scratch, "m.aag", "unfair", 1, "has no fair loop");
+    validate(&scratch, "m.aag", "illegal", 1, "rejected");
+}
+
+#[test]
+fn nothing_but_a_waveform_is_written_as_one() {
+    let scratch = Scratch::with(&[("a.csp", "assert STOP :[deadlock free]")]);
+    let run = scratch.quod(&["check", "a.csp", "--witness", "w.vcd"]);
+    assert!(run.status == 1 && run.err.contains("w.vcd is not written"), "{run:?}");
 }
 
 #[test]

@@ -2,12 +2,12 @@
 
 use super::measurement::{Measurement, VERSION};
 use super::plan::Job;
-use crate::cli::output::{self, cannot_write};
+use crate::cli::output::{self, cannot_read, cannot_write};
 use quod::Diagnostic;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 /// Marks the folder as a batch's, and is locked while one runs.
@@ -112,8 +112,4 @@ impl Folder {
         let are_all = shares.len() == usize::from(job.share.1);
         Ok(Measurement::joined(shares).filter(|whole| are_all || whole.is_decided()))
     }
-}
-
-fn cannot_read(path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::about(path.display(), format!("cannot read: {error}"))
 }

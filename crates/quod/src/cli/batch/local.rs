@@ -4,7 +4,7 @@ use super::ledger::Ledger;
 use super::measure;
 use quod::Diagnostic;
 use std::num::NonZeroUsize;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc;
 use std::time::Duration;
 
 const TICK: Duration = Duration::from_millis(200);
@@ -27,12 +27,9 @@ pub fn run(ledger: &mut Ledger, parallel: Option<NonZeroUsize>) -> Result<(), Di
             if used == 0 {
                 return Ok(());
             }
-            match ended.recv_timeout(TICK) {
-                Ok((job, performed)) => {
-                    used -= need(job.limits.cores);
-                    performed.and_then(|()| ledger.look(job))?;
-                }
-                Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
+            if let Ok((job, performed)) = ended.recv_timeout(TICK) {
+                used -= need(job.limits.cores);
+                performed.and_then(|()| ledger.look(job))?;
             }
             ledger.refresh("")?;
         };

@@ -45,7 +45,7 @@ struct Array {
 impl Array {
     fn read(path: &Path) -> Result<Self, Diagnostic> {
         let read = std::fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
-        read.map_err(|error| Diagnostic::about(path.display(), format!("cannot read: {error}")))
+        read.map_err(|error| output::cannot_read(path, &error))
     }
 }
 
@@ -77,9 +77,9 @@ struct Driver<'a> {
 }
 
 pub fn run(ledger: &mut Ledger, arguments: &Arguments) -> Result<(), Diagnostic> {
-    let flags: Vec<_> = arguments.sbatch.iter().map(|own| words(own, "--sbatch")).collect();
+    let flags = arguments.sbatch.iter().map(|own| words(own, "--sbatch"));
     let mut driver = Driver {
-        flags: flags.into_iter().collect::<Result<Vec<_>, _>>()?.concat(),
+        flags: flags.collect::<Result<Vec<_>, _>>()?.concat(),
         path: ledger.folder.part(ARRAYS)?,
         largest: commands::largest_array().map_err(refusal)?,
         ledger,

@@ -132,9 +132,8 @@ impl Algebra<'_> {
                 &[a, b],
             ),
             (Operation::Equal | Operation::NotEqual, _) => {
-                let equal = self
-                    .polynomials
-                    .compare(self.terms, a, b)
+                let equal = (self.folds.are_equal(self.terms, a, b).then_some(true))
+                    .or_else(|| self.polynomials.compare(self.terms, a, b))
                     .map_or_else(|| self.terms.equal(a, b), Term::from);
                 self.terms.signed(equal, operation == Operation::Equal)
             }

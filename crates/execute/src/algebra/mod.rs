@@ -1,6 +1,7 @@
 //! The operations of code on values that may be unknown.
 
 mod bits;
+mod folds;
 mod integers;
 mod narrow;
 mod polynomial;
@@ -8,6 +9,7 @@ mod reals;
 #[cfg(test)]
 mod tests;
 
+use folds::Folds;
 use polynomial::Polynomials;
 use quod_base::Map;
 use quod_code::{Fault, Kind, Operation, pointer, split_pointer};
@@ -60,6 +62,7 @@ pub(crate) struct Algebra<'a> {
     pub declared: Map<Term, Kind>,
     bounds: Map<Term, Option<(i128, i128)>>,
     polynomials: Polynomials,
+    folds: Folds,
     /// For an integer that is another with the opposite signedness, and that other's kind: the other.
     views: Map<(Term, Kind), Term>,
     /// Whether the theorem on double rounding has been used.
@@ -75,6 +78,7 @@ impl<'a> Algebra<'a> {
             declared: Map::default(),
             bounds: Map::default(),
             polynomials: Polynomials::default(),
+            folds: Folds::default(),
             views: Map::default(),
             has_narrowed: false,
         }

@@ -105,3 +105,81 @@ fn a_polynomial_identity_needs_no_solver() {
     assert_eq!(algebra.test(Operation::Equal, kind, product, squares), Term::TRUE);
     assert!(algebra.test(Operation::Equal, kind, product, first).index() > 1);
 }
+
+#[test]
+fn folds_in_another_order_and_identities_that_both_branches_keep_need_no_solver() {
+    use Operation::{Add, And, Equal, Less, Multiply, Or, Subtract, Xor};
+    let (mut terms, kind) = (Terms::new(), Kind::signed(32));
+    let mut algebra = Algebra::new(&mut terms, Encoding::Bits);
+    let values = Vec::from_iter((0..500).map(|_| Value::Open(algebra.variable("", kind))));
+    for operation in [Add, Multiply, And, Or, Xor, Less] {
+        let mut step = |all, next| match operation {
+            Less => {
+                let is_less = algebra.test(Less, kind, all, next);
+                algebra.select(is_less, kind, next, all)
+            }
+            _ => algebra.binary(operation, kind, all, next),
+        };
+        let forwards = values.iter().copied().reduce(&mut step).unwrap();
+        let backwards = values.iter().rev().copied().reduce(&mut step).unwrap();
+        assert_eq!(algebra.test(Equal, kind, forwards, backwards), Term::TRUE, "{operation:?}");
+    }
+    let [mut x, mut y, mut u, mut v, ..] = values[..] else { unreachable!() };
+    let mut products = Vec::new();
+    for _ in 0..50 {
+        let [left, right] = [(x, u), (y, v)].map(|(a, b)| algebra.binary(Multiply, kind, a, b));
+        products.push(algebra.binary(Add, kind, left, right));
+        let is_less = algebra.test(Less, kind, y, x);
+        let [x_less, y_less, sum] = [(Subtract, x, y), (Subtract, y, x), (Add, u, v)]
+            .map(|(operation, a, b)| algebra.binary(operation, kind, a, b));
+        [x, y, u, v] = [(x_less, x), (y, y_less), (u, sum), (sum, v)]
+            .map(|(then, otherwise)| algebra.select(is_less, kind, then, otherwise));
+    }
+    assert_eq!(algebra.test(Equal, kind, products[0], products[49]), Term::TRUE);
+}
+
+#[test]
+fn an_equation_that_is_decided_without_a_solver_is_decided_rightly() {
+    use Operation::{Add, And, Equal, Less, Multiply, Or, Subtract, Xor};
+    let (mut random, mut decided) = (fastrand::Rng::with_seed(5), 0);
+    for _ in 0..1500 {
+        let (mut terms, kinds) = (Terms::new(), [Kind::BYTE, Kind::signed(8)]);
+        let mut algebra = Algebra::new(&mut terms, Encoding::Bits);
+        let leaves = [(); 3].map(|()| algebra.variable("", Kind::BYTE));
+        let mut pool = Vec::from(leaves.map(Value::Open));
+        let all = [Add, Subtract, Multiply, And, Or, Xor, Less, Equal];
+        let chosen = [(); 2].map(|()| all[random.usize(..all.len())]);
+        for _ in 0..14 {
+            let [a, b, c] = [(); 3].map(|()| pool[random.usize(..pool.len())]);
+            let kind = kinds[random.usize(..2)];
+            pool.push(match chosen[random.usize(..2)] {
+                operation @ (Less | Equal) => {
+                    let condition = algebra.test(operation, kind, a, b);
+                    let (then, otherwise) = [(a, b), (b, a), (c, a)][random.usize(..3)];
+                    algebra.select(condition, kind, then, otherwise)
+                }
+                operation => algebra.binary(operation, kind, a, b),
+            });
+        }
+        for (&left, &right) in
+            pool.iter().flat_map(|one| pool.iter().map(move |other| (one, other)))
+        {
+            let equal = algebra.test(Equal, Kind::BYTE, left, right);
+            if left == right || algebra.terms.value(equal).is_none() {
+                continue;
+            }
+            decided += 1;
+            let sides = [left, right].map(|side| algebra.term(side, Kind::BYTE));
+            for _ in 0..8 {
+                let mut valuation = Valuation::default();
+                for leaf in leaves {
+                    valuation
+                        .insert(leaf, quod_term::Value::bits(8, sample(&mut random, Kind::BYTE)));
+                }
+                let [left, right] = sides.map(|side| valuation.value(algebra.terms, side).clone());
+                assert_eq!(left == right, equal == Term::TRUE);
+            }
+        }
+    }
+    assert!(decided > 1000, "{decided}");
+}

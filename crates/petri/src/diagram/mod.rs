@@ -202,10 +202,9 @@ impl Job for Saturating {
             self.current = Some((net.clone(), Space::new(&net.indexed, layout.clone())));
         }
         let (net, space) = self.current.as_mut().expect("just made");
-        // Tuning starts from the first layout, so it leaves no hope for that.
-        let is_outdone = turn.stage.method == Method::Saturation
-            && turn.stage.seed == 0
-            && matches!(net.tuned.get(), Some(Some(_)));
+        // Tuning starts from the best of the layouts, so it leaves no hope for them.
+        let is_outdone =
+            turn.stage.method == Method::Saturation && matches!(net.tuned.get(), Some(Some(_)));
         let is_saturated =
             self.own.as_ref().map_or(&turn.nets.is_saturated, |own| &own.is_saturated);
         if space.reached == Vectors::EMPTY && (is_outdone || is_saturated.load(Relaxed)) {

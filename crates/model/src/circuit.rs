@@ -27,6 +27,8 @@ pub struct Circuit {
     pub constraints: Vec<Lit>,
     /// The signal that must never be true.
     pub bad: Lit,
+    /// Further signals, which every reduction keeps.
+    pub watched: Vec<Lit>,
 }
 
 /// A run that ends in a bad moment.

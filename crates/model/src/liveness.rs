@@ -55,6 +55,13 @@ impl Liveness {
         [&self.justice[..], &self.system.fairness].concat()
     }
 
+    /// A safety question with the sorts and operators that the products will have.
+    pub fn sample(&self, terms: &Terms) -> Safety {
+        let mut system = self.system.cone(terms, &self.justice);
+        system.constraints.extend(&self.justice);
+        Safety { system: system.into(), bad: true.into() }
+    }
+
     /// The first fair lasso inside `run`, a finite run of this system or of one with more state.
     pub fn lasso_in(&self, run: &Trace, terms: &Terms) -> Result<Option<Trace>, String> {
         let (run, conditions) = (run.restricted_to(&self.system), self.conditions());

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::cell::OnceCell;
 use std::fmt;
 use std::rc::Rc;
+use std::time::Duration;
 
 /// A question with a yes-or-no answer, and the evidence for each answer.
 pub trait Model {
@@ -66,6 +67,22 @@ impl Context {
             solver: SolverChoice::default(),
             seed: 0,
             listener: None,
+        }
+    }
+
+    /// Does `work` for at most `time`. It gives `None` if that, and not the whole budget, runs out.
+    pub fn within<T>(
+        &mut self,
+        time: Duration,
+        work: impl FnOnce(&mut Self) -> Result<T, Stopped>,
+    ) -> Result<Option<T>, Stopped> {
+        let part = self.budget.within(time);
+        let whole = std::mem::replace(&mut self.budget, part);
+        let result = work(self);
+        self.budget = whole;
+        match result {
+            Err(Stopped::Timeout) => self.budget.poll().map(|()| None),
+            other => other.map(Some),
         }
     }
 

@@ -38,6 +38,17 @@ impl Transform<Safety> for Blast {
     type Lift = Bits;
 
     fn apply(&self, model: &Safety, context: &mut Context) -> Result<(Circuit, Bits), Stopped> {
+        Self::watching(model, &[], context)
+    }
+}
+
+impl Blast {
+    /// The circuit of `model`, with a signal for each of the formulas `watched`.
+    pub(crate) fn watching(
+        model: &Safety,
+        watched: &[Term],
+        context: &mut Context,
+    ) -> Result<(Circuit, Bits), Stopped> {
         let (system, terms) = (&model.system, &mut context.terms);
         let relation = Relation::new(system, terms);
         let initial: Map<Term, Term> = system
@@ -46,7 +57,8 @@ impl Transform<Safety> for Blast {
             .filter_map(|variable| Some((variable.term, variable.initial?)))
             .collect();
         let roots =
-            [&[model.bad, relation.enabled][..], &system.constraints, &system.init].concat();
+            [&[model.bad, relation.enabled][..], &system.constraints, &system.init, watched]
+                .concat();
         let cone = terms.subterms_through(roots, |variable| {
             [relation.next.get(&variable), initial.get(&variable)].into_iter().flatten().copied()
         });
@@ -57,6 +69,7 @@ impl Transform<Safety> for Blast {
         let mut circuit = Circuit { bad: bits(model.bad)[0], ..Circuit::default() };
         circuit.constraints =
             system.constraints.iter().map(|&constraint| bits(constraint)[0]).collect();
+        circuit.watched = watched.iter().map(|&formula| bits(formula)[0]).collect();
         let mut at_first: Vec<Lit> =
             system.init.iter().map(|&condition| bits(condition)[0]).collect();
         let (mut words, mut equal_at_first) = (Vec::new(), Vec::new());
@@ -155,7 +168,7 @@ impl Lift<Safety, Circuit> for Bits {
         context: &mut Context,
     ) -> Result<Invariant, Stopped> {
         let terms = &mut context.terms;
-        let signals = self.signals(circuit, &proof, terms);
+        let signals = self.signals(circuit, proof.clauses.iter().flatten().copied(), terms);
         // The clauses describe every moment but the first, which the initial condition describes.
         let initial =
             if self.first.is_some() { model.system.initial_condition(terms) } else { Term::FALSE };
@@ -182,11 +195,20 @@ impl Lift<Safety, Circuit> for Bits {
 }
 
 impl Bits {
-    /// For each variable of the graph that `proof` reads, the formula that it stands for.
-    fn signals(&self, circuit: &Circuit, proof: &CircuitInvariant, terms: &mut Terms) -> Vec<Term> {
+    /// The latches that stand for no bit of the system.
+    pub(crate) fn latches_of_its_own(&self) -> impl Iterator<Item = Lit> {
+        self.enabled.into_iter().chain(self.first)
+    }
+
+    /// For each variable of the graph that `roots` read, the formula that it stands for.
+    pub(crate) fn signals(
+        &self,
+        circuit: &Circuit,
+        roots: impl IntoIterator<Item = Lit>,
+        terms: &mut Terms,
+    ) -> Vec<Term> {
         let words = self.words.iter().map(|(variable, bits)| (*variable, &bits[..]));
         let enabled = self.enabled.iter().map(|bit| (Term::TRUE, std::slice::from_ref(bit)));
-        let roots = proof.clauses.iter().flatten().copied();
         quod_smt::signals(&circuit.aig, roots, words.chain(enabled), terms)
     }
 }

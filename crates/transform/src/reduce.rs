@@ -64,7 +64,7 @@ impl Reduction {
     fn copy(circuit: &Circuit, representative: &[Lit]) -> (Circuit, Self) {
         let next = circuit.next_table();
         let mut needed = vec![false; circuit.aig.count()];
-        let mut pending = [&[circuit.bad][..], &circuit.constraints].concat();
+        let mut pending = [&[circuit.bad][..], &circuit.constraints, &circuit.watched].concat();
         while let Some(literal) = pending.pop() {
             let variable = literal.through(representative).variable();
             if !std::mem::replace(&mut needed[variable], true) {
@@ -103,6 +103,7 @@ impl Reduction {
             .filter(|&constraint| constraint != Lit::TRUE)
             .collect();
         small.bad = copy(circuit.bad);
+        small.watched = circuit.watched.iter().copied().map(copy).collect();
         (small, Self { origin, facts: Vec::new() })
     }
 }

@@ -9,6 +9,7 @@ use quod_base::{Budget, Map, Stopped};
 use quod_model::{Circuit, Context, Simulator, Start, Transform};
 use quod_sat::{Aig, ConeSolver, Definitions, Lit, Query};
 use std::rc::Rc;
+use std::time::Duration;
 
 /// Simulation ends after this many moments without a split.
 const PATIENCE_AT_FIRST: usize = 32;
@@ -63,6 +64,21 @@ impl Transform<Circuit> for Sweep {
             }
         }
         Ok(Reduction::merge(circuit, &classes.representative))
+    }
+}
+
+impl Sweep {
+    /// Like [`Transform::apply`], but merges nothing if that takes longer than `time`.
+    pub(crate) fn within(
+        &self,
+        time: Duration,
+        circuit: &Circuit,
+        context: &mut Context,
+    ) -> Result<(Circuit, Reduction), Stopped> {
+        match context.within(time, |context| self.apply(circuit, context))? {
+            Some(swept) => Ok(swept),
+            None => Ok(Reduction::cone(circuit)),
+        }
     }
 }
 

@@ -73,7 +73,8 @@ impl Encoding {
         let bits = |word: Term| blaster.known(word).expect("blasted");
         let (copied, mut leaves) = (copied_inputs(system, roots, terms), Map::default());
         let (mut sizes, mut roles) = (Vec::new(), Vec::new());
-        for block in order::blocks(system, roots, &copied.keys().copied().collect(), terms) {
+        for block in order::blocks(system, roots, &copied.keys().copied().collect(), terms, budget)
+        {
             let start = roles.len();
             for (word, position) in block {
                 leaves.insert(bits(word)[position].variable(), roles.len() as u32);

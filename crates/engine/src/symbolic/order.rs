@@ -1,14 +1,20 @@
 //! The first order of the variables. It follows the declarations, which mostly keep related things
 //! together, except that words that are copied, compared or added have their bits interleaved.
+//! The latches of a circuit come in no useful order, so its gates decide.
 
-use quod_base::{Map, OrderedMap, Set};
+use quod_base::{Budget, Map, OrderedMap, Set};
+use quod_dd::mdd::Hypergraph;
 use quod_model::System;
 use quod_term::{Op, Sort, Term, Terms};
+use std::time::Duration;
 
 /// Narrower words are control rather than data, and stay in one piece.
 const DATA_WIDTH: u64 = 4;
 /// A word that stands alone moves as one block up to this width.
 const BLOCK_WIDTH: usize = 6;
+/// A gate that depends on more bits than this does not draw them together.
+const SMALL_SUPPORT: usize = 12;
+const ARRANGING_TIME: Duration = Duration::from_millis(200);
 
 /// Bits that reordering keeps together: each is a variable or input, and a position in it.
 pub(super) type Block = Vec<(Term, usize)>;
@@ -46,9 +52,12 @@ pub(super) fn blocks(
     roots: &[Term],
     merged: &Set<Term>,
     terms: &Terms,
+    budget: &Budget,
 ) -> Vec<Block> {
-    let mut flows = Flows::default();
+    let (mut flows, mut is_circuit) = (Flows::default(), true);
     for term in terms.subterms(system.roots().into_iter().chain(roots.iter().copied())) {
+        is_circuit &= terms.sort(term) == Sort::Bool
+            && matches!(terms.op(term), Op::And | Op::Not | Op::Variable(_) | Op::Constant(_));
         if !matches!(terms.op(term), Op::Select | Op::Store) {
             flows.join(terms, terms.arguments(term).iter().copied().chain([term]));
         }
@@ -56,8 +65,16 @@ pub(super) fn blocks(
     for &(variable, value) in system.actions.iter().flat_map(|action| &action.updates) {
         flows.join(terms, [variable, value]);
     }
+    let mut words = words(system, terms);
+    words.retain(|word| !merged.contains(word));
+    if is_circuit {
+        return arranged(system, &words, terms, budget)
+            .into_iter()
+            .map(|bit| vec![(bit, 0)])
+            .collect();
+    }
     let mut classes: OrderedMap<Term, Vec<Term>> = OrderedMap::default();
-    for word in words(system, terms).into_iter().filter(|word| !merged.contains(word)) {
+    for word in words {
         classes.entry(flows.class(word)).or_default().push(word);
     }
     let inputs: Set<Term> = system.inputs.iter().copied().collect();
@@ -98,4 +115,36 @@ fn words(system: &System, terms: &Terms) -> Vec<Term> {
         seen.extend(read);
     }
     system.inputs.iter().copied().filter(|input| unplaced.contains(input)).chain(words).collect()
+}
+
+/// The `bits` of a circuit, in an order in which those that are read together stand close.
+fn arranged(system: &System, bits: &[Term], terms: &Terms, budget: &Budget) -> Vec<Term> {
+    let mut numbers: Map<Term, usize> = bits.iter().copied().zip(0..).collect();
+    let updates = || system.actions.iter().flat_map(|action| &action.updates);
+    // An input that has no bit of its own stands where the latch that copies it does.
+    for &(variable, value) in updates().filter(|(_, value)| terms.is_variable(*value)) {
+        let number = numbers[&variable];
+        numbers.entry(value).or_insert(number);
+    }
+    let (mut supports, mut groups) = (Map::<Term, Vec<usize>>::default(), Vec::new());
+    for term in terms.subterms(system.roots()) {
+        let mut support = Vec::from_iter(numbers.get(&term).copied());
+        support.extend(terms.arguments(term).iter().flat_map(|argument| &supports[argument]));
+        support.sort_unstable();
+        support.dedup();
+        support.truncate(SMALL_SUPPORT + 1);
+        if support.len() <= SMALL_SUPPORT {
+            groups.push((support.clone(), 1.0 / support.len() as f64));
+        }
+        supports.insert(term, support);
+    }
+    let budget = budget.within(ARRANGING_TIME);
+    for &(variable, value) in updates().take_while(|_| budget.poll().is_ok()) {
+        let read =
+            Vec::from_iter(terms.variables([variable, value]).iter().map(|bit| numbers[bit]));
+        let weight = 4.0 / read.len() as f64;
+        groups.push((read, weight));
+    }
+    let orders = Hypergraph::new(bits.len(), groups).orders(Vec::new(), &budget);
+    orders[0].iter().map(|&number| bits[number]).collect()
 }

@@ -38,7 +38,7 @@ impl Goal for Claims {
         }
         let system = self.system.clone();
         if names_a_reduction(stage) {
-            Liveness { system, justice: Vec::new() }.engine(stage, terms, &())?;
+            Liveness { system, justice: Vec::new() }.engine(stage, terms, &Default::default())?;
             return Ok(Box::new(AsLiveness(Behind(stage.clone()))));
         }
         Safety { system, bad: Term::FALSE }.engine(stage, terms, &Default::default())?;

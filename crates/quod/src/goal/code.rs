@@ -203,18 +203,13 @@ impl Engine<Question> for Recurrence {
             let Some(((run, never_ends), turn)) = fresh.or_else(|| unfinished.pop_front()) else {
                 break;
             };
-            context.budget = whole.within(turn);
-            let outcome = OnClauses(Encoding::Wrapping, stage.clone()).run(&never_ends, context);
-            context.budget = whole.clone();
-            match outcome {
-                Ok(Outcome::Holds(proof)) => {
+            let mut engine = OnClauses(Encoding::Wrapping, stage.clone());
+            match context.within(turn, |context| engine.run(&never_ends, context))? {
+                Some(Outcome::Holds(proof)) => {
                     return Ok(Outcome::Violated(Run { recurrence: Some(proof), ..run }));
                 }
-                Ok(_) => {}
-                Err(Stopped::Timeout) if whole.poll().is_ok() => {
-                    unfinished.push_back(((run, never_ends), turn * 2))
-                }
-                Err(stopped) => return Err(stopped),
+                Some(_) => {}
+                None => unfinished.push_back(((run, never_ends), turn * 2)),
             }
         }
         Ok(Outcome::Unknown("no run is long with steady inputs".into()))

@@ -4,13 +4,14 @@ use super::Goal;
 use crate::Stage;
 use quod_base::Stopped;
 use quod_engine::{InCone, KLiveness, Rlive};
-use quod_model::{Context, Engine, Liveness, Outcome, Safety, Through};
+use quod_model::{Context, Engine, Liveness, Outcome, Shared, Through};
 use quod_term::Terms;
-use quod_transform::{Blast, LivenessToSafety, Stabilize};
+use quod_transform::{Blast, LivenessToSafety, Stabilize, SweepFair};
 
 const L2S: &str = "l2s";
 const K_LIVENESS: &str = "k-liveness";
 const RLIVE: &str = "rlive";
+const SWEEP: &str = "sweep";
 const STABILIZE: &str = "stabilize";
 
 /// A stage that is built anew for each model that it is given.
@@ -34,26 +35,42 @@ pub(super) fn names_a_reduction(stage: &Stage) -> bool {
     names.any(|name| [L2S, K_LIVENESS, RLIVE, STABILIZE].contains(&name.as_str()))
 }
 
-/// A safety question with the sorts and operators that the products will have.
-fn sample(model: &Liveness, terms: &Terms) -> Safety {
-    let mut system = model.system.cone(terms, &model.justice);
-    system.constraints.extend(&model.justice);
-    Safety { system: system.into(), bad: true.into() }
+/// The system that the stages which start with `sweep` work on.
+pub struct Cache {
+    sweep: Shared<Liveness, SweepFair>,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self { sweep: Shared::new(SweepFair) }
+    }
 }
 
 impl Goal for Liveness {
-    type Cache = ();
+    type Cache = Cache;
 
     fn portfolio(&self, terms: &Terms) -> &'static str {
-        if Blast::handles(&sample(self, terms), terms) { "live-bits" } else { "live-words" }
+        if Blast::handles(&self.sample(terms), terms) { "live-bits" } else { "live-words" }
     }
 
     fn engine(
         &self,
         stage: &Stage,
         terms: &Terms,
-        (): &(),
+        cache: &Cache,
     ) -> Result<Box<dyn Engine<Self>>, String> {
+        if let [first, rest @ ..] = &stage.transform[..]
+            && first == SWEEP
+        {
+            if !Blast::handles(&self.sample(terms), terms) {
+                return Err(
+                    "`sweep` works on bits, and this model has integers, reals or wide arrays"
+                        .into(),
+                );
+            }
+            let rest = Stage { transform: rest.to_vec(), ..stage.clone() };
+            return Ok(Box::new(cache.sweep.then(self.engine(&rest, terms, &Cache::default())?)));
+        }
         if let Some(engine) = super::claims::symbolic(stage).filter(|_| stage.transform.is_empty())
         {
             return Ok(Box::new(engine));
@@ -74,7 +91,7 @@ impl Goal for Liveness {
             reductions.push(&stage.engine);
             behind.0.engine = "ic3".into();
         }
-        let sample = sample(self, terms);
+        let sample = self.sample(terms);
         behind.build(&sample, terms)?;
         let is_finite =
             sample.system.variables.iter().all(|variable| terms.sort(variable.term).is_finite());

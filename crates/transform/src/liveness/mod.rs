@@ -2,12 +2,15 @@
 
 mod count;
 mod l2s;
+mod settle;
 mod stabilize;
+mod sweep;
 mod tableau;
 
 pub use count::{count_rounds, in_rounds};
 pub use l2s::LivenessToSafety;
 pub use stabilize::Stabilize;
+pub use sweep::SweepFair;
 pub use tableau::tableau;
 
 use quod_model::{System, Variable};

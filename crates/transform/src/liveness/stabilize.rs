@@ -4,6 +4,7 @@
 //! to find more. The new system guesses the moment, and only what comes after it counts as fair.
 
 use super::Monitor;
+use crate::Blast;
 use quod_base::{Budget, OrderedMap, Set, Stopped};
 use quod_model::{Context, Lift, Liveness, Reduced, Relation, Trace, Transform};
 use quod_smt::Solver;
@@ -20,7 +21,7 @@ const MAX_CONDITIONS: usize = 1000;
 pub struct Stabilize;
 
 /// Conditions that end up constant, each with its last value if that is known.
-type Facts = OrderedMap<Term, Option<bool>>;
+pub(super) type Facts = OrderedMap<Term, Option<bool>>;
 
 impl Transform<Liveness> for Stabilize {
     type Target = Liveness;
@@ -28,10 +29,12 @@ impl Transform<Liveness> for Stabilize {
 
     fn apply(&self, model: &Liveness, context: &mut Context) -> Result<(Liveness, Self), Stopped> {
         let mut facts = Facts::default();
-        match search(model, &mut facts, context) {
-            Err(Stopped::Timeout) => context.budget.poll()?,
-            ended => ended?,
-        }
+        let search = if Blast::handles(&model.sample(&context.terms), &context.terms) {
+            super::settle::search
+        } else {
+            search
+        };
+        context.within(SEARCH_TIME, |context| search(model, &mut facts, context))?;
         if facts.is_empty() {
             return Ok((model.clone(), Self));
         }
@@ -83,7 +86,7 @@ fn candidates(model: &Liveness, terms: &Terms) -> Vec<Term> {
 }
 
 fn search(model: &Liveness, facts: &mut Facts, context: &mut Context) -> Result<(), Stopped> {
-    let (terms, budget) = (&mut context.terms, context.budget.within(SEARCH_TIME));
+    let (terms, budget) = (&mut context.terms, context.budget.clone());
     let (relation, conditions) = (Relation::new(&model.system, terms), model.conditions());
     let mut solver =
         context.solver.start(terms, &[&model.system.roots(), &conditions[..]].concat())?;

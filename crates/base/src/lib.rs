@@ -22,6 +22,11 @@ pub fn cache_folder() -> Option<std::path::PathBuf> {
     Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("quod"))
 }
 
+/// Runs one level of a recursion on a stack that grows as needed.
+pub fn deeper<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(1 << 17, 1 << 22, work)
+}
+
 /// A hash map without a random seed, so that runs repeat.
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
 /// A hash set without a random seed, so that runs repeat.

@@ -1,6 +1,6 @@
 //! Answering [`Claims`] with engines for safety and for liveness, and sharing time among claims.
 
-use quod_base::Stopped;
+use quod_base::{Budget, Stopped};
 use quod_model::{Claim, Claims, Context, Engine, Evidence, Finding, Findings, Liveness, Outcome};
 use quod_model::{Safety, System, Trace, Variable};
 use quod_term::{Term, Terms};
@@ -23,6 +23,12 @@ pub(crate) struct Rounds {
     pub started: Instant,
 }
 
+/// The time for one more claim after a finding, if that leaves enough to check the findings.
+fn further_turn(started: Instant, budget: &Budget) -> Option<Duration> {
+    let (elapsed, left) = (started.elapsed(), budget.remaining().unwrap_or(Duration::MAX));
+    (left > elapsed / 3).then(|| TURN.max(elapsed).min(left / 2))
+}
+
 impl Rounds {
     pub fn run(
         mut self,
@@ -34,15 +40,13 @@ impl Rounds {
         let (mut settled, mut last) =
             (Vec::new(), Stopped::Declined("no claim suits this engine".into()));
         while let Some(claim) = waiting.pop_front() {
-            let turn = TURN.max(self.started.elapsed());
-            context.budget = match whole.remaining() {
-                _ if settled.is_empty()
-                    && (waiting.is_empty() || std::mem::take(&mut self.patient)) =>
-                {
-                    whole.clone()
-                }
-                Some(left) if !settled.is_empty() => whole.within(turn.min(left / 2)),
-                _ => whole.within(turn),
+            context.budget = if !settled.is_empty() {
+                let Some(turn) = further_turn(self.started, &whole) else { break };
+                whole.within(turn)
+            } else if waiting.is_empty() || std::mem::take(&mut self.patient) {
+                whole.clone()
+            } else {
+                whole.within(TURN.max(self.started.elapsed()))
             };
             match decide(claim, context) {
                 Ok(finding) => settled.push(finding),
@@ -74,34 +78,53 @@ impl<S: Engine<Safety>, L: Engine<Liveness>> Engine<Claims> for AsSafety<S, L> {
     fn run(&mut self, model: &Claims, context: &mut Context) -> Result<Outcome<Claims>, Stopped> {
         let mut open: Vec<usize> =
             (0..model.claims.len()).filter(|&claim| model.claims[claim].bad().is_some()).collect();
+        let (started, mut settled) = (Instant::now(), Vec::new());
         while !open.is_empty() {
-            let safety = model.safety(&open, &mut context.terms).expect("each forbids a condition");
-            let finding = match self.0.run(&safety, context)? {
-                Outcome::Holds(invariant) => {
-                    Finding { claims: open, evidence: Evidence::Invariant(invariant), note: None }
-                }
-                Outcome::Unknown(reason) => return Ok(Outcome::Unknown(reason)),
-                Outcome::Violated(run) => {
-                    let bad: Vec<Term> =
-                        open.iter().filter_map(|&claim| model.claims[claim].bad()).collect();
-                    let met = at_end(&run, &model.system, &bad, &mut context.terms)?;
-                    let met = met.iter().position(|&met| met == Term::TRUE);
-                    let claim = open.remove(
-                        met.ok_or_else(|| Stopped::Failed("a run misses its goal".into()))?,
-                    );
-                    let Some(finding) = self.complete(model, claim, run, context)? else {
-                        continue;
-                    };
-                    finding
-                }
-            };
-            return Ok(Findings { settled: vec![finding], survey: None }.into());
+            if settled.is_empty() {
+                settled.extend(self.narrow(model, &mut open, context)?);
+                continue;
+            }
+            let Some(turn) = further_turn(started, &context.budget) else { break };
+            match context.within(turn, |context| self.narrow(model, &mut open, context)) {
+                Ok(Some(finding)) => settled.extend(finding),
+                Err(failed @ Stopped::Failed(_)) => return Err(failed),
+                Ok(None) | Err(_) => break,
+            }
         }
-        AsLiveness(&mut self.1).run(model, context)
+        if settled.is_empty() {
+            return AsLiveness(&mut self.1).run(model, context);
+        }
+        Ok(Findings { settled, survey: None }.into())
     }
 }
 
-impl<S, L: Engine<Liveness>> AsSafety<S, L> {
+impl<S: Engine<Safety>, L: Engine<Liveness>> AsSafety<S, L> {
+    /// Takes at least one claim out of `open`, and gives what has been found of those.
+    fn narrow(
+        &mut self,
+        model: &Claims,
+        open: &mut Vec<usize>,
+        context: &mut Context,
+    ) -> Result<Option<Finding>, Stopped> {
+        let safety = model.safety(open, &mut context.terms).expect("each forbids a condition");
+        match self.0.run(&safety, context)? {
+            Outcome::Holds(invariant) => {
+                let (claims, evidence) = (std::mem::take(open), Evidence::Invariant(invariant));
+                Ok(Some(Finding { claims, evidence, note: None }))
+            }
+            Outcome::Unknown(reason) => Err(Stopped::Declined(reason)),
+            Outcome::Violated(run) => {
+                let bad: Vec<Term> =
+                    open.iter().filter_map(|&claim| model.claims[claim].bad()).collect();
+                let met = at_end(&run, &model.system, &bad, &mut context.terms)?;
+                let met = met.iter().position(|&met| met == Term::TRUE);
+                let claim = open
+                    .remove(met.ok_or_else(|| Stopped::Failed("a run misses its goal".into()))?);
+                self.complete(model, claim, run, context)
+            }
+        }
+    }
+
     /// The refutation that `run` starts, if it is on a path that counts.
     fn complete(
         &mut self,

@@ -56,7 +56,7 @@ impl Engine<Circuit> for Simulation {
 }
 
 /// Repeats a simulation to note the choices of one of its runs, so that the search stores none.
-fn record(circuit: &Circuit, seed: u64, lane: u32, length: usize) -> CircuitTrace {
+pub(crate) fn record(circuit: &Circuit, seed: u64, lane: u32, length: usize) -> CircuitTrace {
     let mut simulator = Simulator::new(circuit, seed);
     let initial =
         circuit.latches.iter().map(|latch| simulator.value(latch.state) >> lane & 1 == 1).collect();

@@ -175,8 +175,9 @@ long long atoll(const char *text) {
 }
 long atol(const char *text) { return atoll(text); }
 int atoi(const char *text) { return atoll(text); }
-void srand(unsigned seed) {}
-void srandom(unsigned seed) {}
+void __quod_reseed(void);
+void srand(unsigned seed) { static __thread _Bool is_seeded; if (is_seeded) __quod_reseed(); is_seeded = 1; }
+void srandom(unsigned seed) { srand(seed); }
 long time(long *copy) { long now; if (copy) *copy = now; return now; }
 
 void qsort(void *start, size_t count, size_t size, int (*compare)(const void *, const void *)) {

@@ -5,8 +5,8 @@
 
 use crate::evaluate::Builtin;
 use crate::syntax::{Body, Claim, Collection, Combinator, Definition, Form, Id, Operator, Place};
-use crate::syntax::{Read, Script, Symbol, deeper};
-use quod_base::Map;
+use crate::syntax::{Read, Script, Symbol};
+use quod_base::{Map, deeper};
 
 /// Each level of definitions takes a round to find what they capture.
 const MAX_NESTING: usize = 256;

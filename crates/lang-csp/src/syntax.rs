@@ -281,8 +281,3 @@ impl Script {
         parts
     }
 }
-
-/// Runs `work` with enough stack.
-pub(crate) fn deeper<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(1 << 17, 1 << 22, work)
-}

@@ -1,11 +1,11 @@
 //! From expressions to values.
 
 use crate::number::Number;
-use crate::reader::{Reader, deeper};
+use crate::reader::Reader;
 use crate::scope::{Assignment, Key, Kind};
 use crate::syntax::{Class, Connective, Form, Id, Read, Type, When};
 use crate::value::{Choice, Domain, Simple, Value, has_code};
-use quod_base::OrderedMap;
+use quod_base::{OrderedMap, deeper};
 use quod_term::{Op, Sort, Term};
 
 const MAX_ELEMENTS: i128 = 1 << 16;

@@ -30,16 +30,6 @@ pub(crate) fn width(terms: &Terms, word: Term) -> u32 {
     width
 }
 
-/// The low `wanted` bits of `word`, which is extended by its sign or by zeros.
-pub(crate) fn resized(terms: &mut Terms, word: Term, wanted: u32, is_signed: bool) -> Term {
-    match wanted.checked_sub(width(terms, word)) {
-        None => terms.extract(word, wanted - 1, 0),
-        Some(0) => word,
-        Some(more) if is_signed => terms.apply(BitsOp::SignExtend(more), &[word]),
-        Some(more) => terms.apply(BitsOp::ZeroExtend(more), &[word]),
-    }
-}
-
 impl Number {
     pub fn constant(terms: &mut Terms, value: i128) -> Self {
         Self { term: terms.bits(1, 0), low: value, high: value }
@@ -66,10 +56,8 @@ impl Number {
 
     /// The low `width` bits of this integer's distance from `base`.
     pub fn distance(self, terms: &mut Terms, base: i128, width: u32) -> Term {
-        let (own, shift) = (
-            resized(terms, self.term, width, false),
-            terms.bits(width, IBig::from(self.low - base)),
-        );
+        let (own, shift) =
+            (terms.resize(self.term, width, false), terms.bits(width, IBig::from(self.low - base)));
         if self.low == base { own } else { terms.apply(BitsOp::Add, &[own, shift]) }
     }
 
@@ -126,8 +114,8 @@ impl Number {
             (_, Some(_)) => self.term,
             (Some(_), _) => other.term,
             _ => {
-                let sides = [self, other]
-                    .map(|side| resized(terms, side.term, width_for(high - low), false));
+                let sides =
+                    [self, other].map(|side| terms.resize(side.term, width_for(high - low), false));
                 terms.apply(BitsOp::Add, &sides)
             }
         };

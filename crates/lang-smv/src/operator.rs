@@ -1,6 +1,6 @@
 //! The operators and functions on values.
 
-use crate::number::{Number, resized, width, word_width};
+use crate::number::{Number, width, word_width};
 use crate::reader::Reader;
 use crate::syntax::{Connective, Form, Id};
 use crate::value::{Choice, Simple, Typed, Value, has_code};
@@ -335,7 +335,7 @@ impl<'a> Reader<'a> {
             _ => word_width(last.constant(self.terms)?)?,
         };
         if !is_signed || wanted >= bits {
-            return Ok(word(resized(self.terms, term, wanted, is_signed), is_signed));
+            return Ok(word(self.terms.resize(term, wanted, is_signed), is_signed));
         }
         // A signed word that is cut keeps its sign.
         let mut kept = self.terms.extract(term, bits - 1, bits - 1);

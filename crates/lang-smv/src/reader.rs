@@ -147,8 +147,3 @@ impl Reader<'_> {
         self.terms.and(parts)
     }
 }
-
-/// Runs `work` with enough stack. Generated models chain definitions and operators to any depth.
-pub(crate) fn deeper<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(1 << 17, 1 << 22, work)
-}

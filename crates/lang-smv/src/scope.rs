@@ -2,10 +2,10 @@
 
 use crate::evaluate::At;
 use crate::number::{width_for, word_width};
-use crate::reader::{Reader, deeper};
+use crate::reader::Reader;
 use crate::syntax::{Class, Form, Id, Item, Module, Read, Type, When};
 use crate::value::{Domain, Literal};
-use quod_base::{Diagnostic, OrderedSet, Token};
+use quod_base::{Diagnostic, OrderedSet, Token, deeper};
 use quod_term::{Sort, Term};
 
 const MAX_ENTRIES: usize = 1 << 20;

@@ -58,23 +58,11 @@ impl<'a> Steps<'a> {
         }
     }
 
-    fn disjuncts(&self, whole: Term) -> Vec<Term> {
-        let (mut pending, mut seen, mut found) = (vec![whole], Set::default(), Vec::new());
-        while let Some(term) = pending.pop() {
-            match self.terms.op(term) {
-                _ if !seen.insert(term) => {}
-                Op::Or => pending.extend(self.terms.arguments(term).iter().rev()),
-                _ => found.push(term),
-            }
-        }
-        found
-    }
-
     /// Relations whose union is `relation`. It is split if most alternatives leave a variable alone.
     pub fn alternatives(&mut self, relation: Term) -> Vec<Term> {
         let mut parts = self.terms.conjuncts(relation);
-        let widest = (0..parts.len()).max_by_key(|&part| self.disjuncts(parts[part]).len());
-        let moves = widest.map(|part| self.disjuncts(parts.remove(part))).unwrap_or_default();
+        let widest = (0..parts.len()).max_by_key(|&part| self.terms.disjuncts(parts[part]).len());
+        let moves = widest.map(|part| self.terms.disjuncts(parts.remove(part))).unwrap_or_default();
         let keeps = |part: Term| {
             self.update(part).is_some_and(|(place, value)| self.slots[place].term == value)
         };

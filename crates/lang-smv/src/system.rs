@@ -1,6 +1,6 @@
 //! Putting the system together.
 
-use crate::number::{resized, width};
+use crate::number::width;
 use crate::reader::Reader;
 use crate::scope::Assignment;
 use crate::step::{Slot, Step, Steps};
@@ -27,7 +27,7 @@ impl<'a> Reader<'a> {
                     || design.notations.get(&shown).is_some_and(|known| *known != own))
             {
                 let wider = width(self.terms, shown) + 1;
-                shown = resized(self.terms, shown, wider, own == Notation::Signed);
+                shown = self.terms.resize(shown, wider, own == Notation::Signed);
             }
             design.notations.insert(shown, own);
             design.signals.push((name, shown));

@@ -143,7 +143,7 @@ impl Cycle<'_> {
         let passed = self.machine.terms.variable("cycle time", Sort::Bits(31));
         self.time = match program.cycle_time {
             Some(fixed) => self.machine.terms.bits(32, fixed),
-            None => self.machine.resized(passed, 32, false),
+            None => self.machine.terms.resize(passed, 32, false),
         };
         for declaration in unit.types.values() {
             self.machine.named(&unit.expressions[declaration.names[0]].text)?;

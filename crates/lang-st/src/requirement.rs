@@ -2,9 +2,9 @@
 
 use crate::literal;
 use crate::parse::Parser;
-use crate::run::{Machine, Ran, deeper};
+use crate::run::{Machine, Ran};
 use crate::syntax::{Form, Id, Read};
-use quod_base::{Grammar, TokenKind};
+use quod_base::{Grammar, TokenKind, deeper};
 use quod_model::Node;
 use quod_term::Term;
 

@@ -320,7 +320,12 @@ impl Builder {
 
     /// The [`Origin::Inexact`] result of the function `name`.
     pub fn inexact(&mut self, kind: Kind, name: &str) -> Operand {
-        let remark = self.text(&format!("`{name}`, whose last bits depend on the library"));
+        self.unknowable(kind, &format!("`{name}`, whose last bits depend on the library"))
+    }
+
+    /// An [`Origin::Inexact`] value, which messages call `what`.
+    pub fn unknowable(&mut self, kind: Kind, what: &str) -> Operand {
+        let remark = self.text(what);
         let target = self.temporary(kind);
         self.emit_with(Instruction::Havoc { target, origin: Origin::Inexact }, Some(remark));
         target

@@ -1,6 +1,6 @@
 //! The question whether a system has a fair infinite run.
 
-use crate::{Invariant, Model, Safety, System, Trace};
+use crate::{Invariant, Model, Safety, Step, System, Trace};
 use quod_base::{Map, Set};
 use quod_term::{HasTerms, Term, Terms, Value};
 use serde::{Deserialize, Serialize};
@@ -97,10 +97,10 @@ impl Trace {
     pub fn restricted_to(&self, system: &System) -> Self {
         let state = system.variables.iter().map(|variable| variable.term);
         let own: Set<Term> = state.chain(system.inputs.iter().copied()).collect();
-        let mut run = self.clone();
-        for choices in run.steps.iter_mut().map(|step| &mut step.inputs).chain([&mut run.initial]) {
-            choices.retain(|(unknown, _)| own.contains(unknown));
-        }
-        run
+        let kept = |choices: &[(Term, Value)]| {
+            choices.iter().filter(|(unknown, _)| own.contains(unknown)).cloned().collect()
+        };
+        let steps = self.steps.iter().map(|step| Step { inputs: kept(&step.inputs), ..*step });
+        Self { initial: kept(&self.initial), steps: steps.collect(), ..*self }
     }
 }

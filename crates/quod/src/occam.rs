@@ -77,7 +77,7 @@ impl Occam {
         position: usize,
     ) -> Attempted<(Solved<Search>, Option<Run>)> {
         let property = &self.program.properties[member];
-        let (model, threads) = (&property.model, routes::threads(session.options));
+        let (model, threads) = (&property.model, session.options.cores());
         let rough = |inputs| Precision { inputs, forgotten: Vec::new(), is_impatient: true };
         let mut plan = Vec::from_iter(
             [Inputs::Both, Inputs::Samples].map(rough).into_iter().filter(|_| model.has_inputs()),

@@ -37,10 +37,20 @@ pub struct Options {
 }
 
 impl Options {
+    /// How many workers or threads may run at once.
+    pub(crate) fn cores(&self) -> usize {
+        let all = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.jobs.unwrap_or_else(all).max(1)
+    }
+
+    /// Whether they leave all choices of method to quod.
+    pub(crate) fn is_default_method(&self) -> bool {
+        self.portfolio.is_none() && self.transform.is_empty() && self.solver.is_none()
+    }
+
     /// These options, with the built-in portfolio `name` unless they choose a method of their own.
     pub(crate) fn preferring(&self, name: &str) -> Self {
-        let usual = Portfolio::built_in(name)
-            .filter(|_| self.transform.is_empty() && self.solver.is_none());
+        let usual = Portfolio::built_in(name).filter(|_| self.is_default_method());
         Self { portfolio: self.portfolio.clone().or(usual), ..self.clone() }
     }
 }

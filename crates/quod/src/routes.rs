@@ -3,7 +3,7 @@
 use crate::portfolio::Solved;
 use crate::session::{Attempted, Session};
 use crate::subject::Subject;
-use crate::{Answer, Options, Target, Validation, Verdict, Witness};
+use crate::{Answer, Target, Validation, Verdict, Witness};
 use quod_base::{Diagnostic, Source};
 use quod_check::{Accepted, NotAccepted};
 use quod_model::{Context, Outcome, Route, Search};
@@ -70,10 +70,6 @@ struct Entry {
 struct File {
     quod_runs: u32,
     results: Vec<Entry>,
-}
-
-pub(crate) fn threads(options: &Options) -> usize {
-    options.jobs.or_else(|| Some(std::thread::available_parallelism().ok()?.get())).unwrap_or(1)
 }
 
 /// Gives `answer` the result of a search, and the run if that found one.

@@ -90,6 +90,17 @@ impl Terms {
         self.apply(BitsOp::Extract { high, low }, &[vector])
     }
 
+    /// `vector` cut or extended to `width` bits.
+    pub fn resize(&mut self, vector: Term, width: u32, is_signed: bool) -> Term {
+        let own = self.sort(vector).bit_count().expect("a bit-vector") as u32;
+        match width.checked_sub(own) {
+            None => self.extract(vector, width - 1, 0),
+            Some(0) => vector,
+            Some(more) if is_signed => self.apply(BitsOp::SignExtend(more), &[vector]),
+            Some(more) => self.apply(BitsOp::ZeroExtend(more), &[vector]),
+        }
+    }
+
     /// Whether the bit of `vector` at `position` is set.
     pub fn bit(&mut self, vector: Term, position: u32) -> Term {
         let bit = if self.sort(vector) == Sort::Bits(1) {

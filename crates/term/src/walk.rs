@@ -59,14 +59,23 @@ impl Terms {
 
     /// The parts of `term` if nested conjunctions are opened.
     pub fn conjuncts(&self, term: Term) -> Vec<Term> {
+        self.operands(crate::Op::And, Term::TRUE, term)
+    }
+
+    /// The same for a disjunction.
+    pub fn disjuncts(&self, term: Term) -> Vec<Term> {
+        self.operands(crate::Op::Or, Term::FALSE, term)
+    }
+
+    fn operands(&self, op: crate::Op, neutral: Term, term: Term) -> Vec<Term> {
         let mut seen = Set::default();
         let (mut pending, mut parts) = (vec![term], Vec::new());
         while let Some(term) = pending.pop() {
-            if term == Term::TRUE || !seen.insert(term) {
+            if term == neutral || !seen.insert(term) {
                 continue;
             }
             match self.op(term) {
-                crate::Op::And => pending.extend(self.arguments(term).iter().rev()),
+                own if own == op => pending.extend(self.arguments(term).iter().rev()),
                 _ => parts.push(term),
             }
         }

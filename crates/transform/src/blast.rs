@@ -44,7 +44,7 @@ impl Transform<Safety> for Blast {
 
 impl Blast {
     /// The circuit of `model`, with a signal for each of the formulas `watched`.
-    pub(crate) fn watching(
+    pub fn watching(
         model: &Safety,
         watched: &[Term],
         context: &mut Context,

@@ -91,11 +91,7 @@ impl Narrower<'_> {
     }
 
     fn resized(&mut self, word: Term, width: u32) -> Term {
-        match width.checked_sub(self.width(word)) {
-            None => self.terms.extract(word, width - 1, 0),
-            Some(0) => word,
-            Some(more) => self.terms.apply(BitsOp::SignExtend(more), &[word]),
-        }
+        self.terms.resize(word, width, true)
     }
 
     /// Translates an assignment, and gives the condition under which that loses nothing.

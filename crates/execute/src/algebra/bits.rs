@@ -48,15 +48,7 @@ impl Algebra<'_> {
             (Op::Bits(BitsOp::SignExtend(_)), &[inner]) if signed || width < own => {
                 self.resized(inner, true, width)
             }
-            _ if width < own => self.terms.extract(term, width - 1, 0),
-            _ => self.terms.apply(
-                if signed {
-                    BitsOp::SignExtend(width - own)
-                } else {
-                    BitsOp::ZeroExtend(width - own)
-                },
-                &[term],
-            ),
+            _ => self.terms.resize(term, width, signed),
         }
     }
 

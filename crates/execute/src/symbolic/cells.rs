@@ -149,7 +149,9 @@ impl Executor<'_> {
         offset: u64,
         size: u64,
     ) -> Vec<(u64, (Kind, Value))> {
-        let near = cells.range(offset.saturating_sub(WIDEST - 1)..=offset + size - 1).into_iter();
+        let near = cells
+            .range(offset.saturating_sub(WIDEST - 1)..=offset.saturating_add(size - 1))
+            .into_iter();
         near.filter(|(start, cell)| start + self.code.size_of(cell.0) > offset)
             .map(|(start, cell)| (start, *cell))
             .collect()

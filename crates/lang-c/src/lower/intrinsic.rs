@@ -121,6 +121,11 @@ impl Lowering<'_> {
                 self.assume_between(value, least, greatest);
                 return Some(value);
             }
+            // The numbers may now repeat, so taking them as free serves only a proof.
+            ("__quod_reseed", []) => {
+                let goes_on = self.out.unknowable(Kind::BOOL, "a second seed for random numbers");
+                self.out.assume(goes_on)
+            }
             ("__quod_from_file", []) => return Some(self.input("a file", Kind::BYTE)),
             ("__quod_unknown_conversion", []) => self.unmodelled(
                 "a format with `%n` or `$`, or that prints a float or a pointer to a string",
@@ -207,13 +212,9 @@ impl Lowering<'_> {
     }
 
     fn on_floats(&mut self, name: &str, first: Operand, values: &[Operand]) -> Option<Operand> {
-        let is_parallel = || {
-            self.settings.entry == "main"
-                && self.unit.uses("MPI_Init") + self.unit.uses("MPI_Init_thread") > 0
-        };
         let out = &mut self.out;
         Some(match (name, values) {
-            _ if INEXACT.contains(&name) && is_parallel() => out.inexact(out.kind(first), name),
+            _ if INEXACT.contains(&name) => out.inexact(out.kind(first), name),
             ("fabs", [_]) => out.absolute(first),
             ("__quod_signbit", [_]) => out.is_negative(first),
             ("copysign", &[_, second]) => out.copy_sign(first, second),

@@ -5,8 +5,8 @@
 //! A tuple or a sequence with such a part has a form of its own, which [`Evaluator::strict`] removes.
 
 use super::{Bindings, Data, Evaluated, Evaluator, Halt, MAX_DEPTH, Value, Values, look_up};
-use crate::syntax::{Form, Id, Symbol, deeper};
-use quod_base::Stopped;
+use crate::syntax::{Form, Id, Symbol};
+use quod_base::{Stopped, deeper};
 
 /// How deep calls may nest for the sake of a value that may never be needed.
 const SPECULATIVE_DEPTH: usize = 500;

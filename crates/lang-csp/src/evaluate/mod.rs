@@ -14,8 +14,8 @@ pub(crate) use builtin::Builtin;
 pub(crate) use types::Follows;
 pub(crate) use value::{Data, Huge, Value, Values};
 
-use crate::syntax::{Body, Collection, Form, Id, Script, Symbol, deeper};
-use quod_base::{Budget, Map, OrderedSet, Stopped};
+use crate::syntax::{Body, Collection, Form, Id, Script, Symbol};
+use quod_base::{Budget, Map, OrderedSet, Stopped, deeper};
 use std::rc::Rc;
 
 /// The most members of a set or a sequence.

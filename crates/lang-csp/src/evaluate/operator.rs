@@ -2,7 +2,8 @@
 
 use super::sequence::Cursor;
 use super::{Bindings, Data, Evaluated, Evaluator, Value, fail};
-use crate::syntax::{Id, Operator, deeper};
+use crate::syntax::{Id, Operator};
+use quod_base::deeper;
 
 impl From<bool> for Value {
     fn from(truth: bool) -> Self {

@@ -2,7 +2,8 @@
 
 use super::sequence::Cursor;
 use super::{Bindings, Data, Evaluated, Evaluator, Value, fail};
-use crate::syntax::{Collection, Form, Id, Operator, deeper};
+use crate::syntax::{Collection, Form, Id, Operator};
+use quod_base::deeper;
 
 impl Evaluator {
     /// Whether `value` fits `pattern`. Variables may have been bound even if it does not.

@@ -2,7 +2,8 @@
 
 use super::lazy::Suspension;
 use super::{Bindings, Data, Evaluated, Evaluator, Halt, Value, Values, within_limit};
-use crate::syntax::{Form, Id, deeper};
+use crate::syntax::{Form, Id};
+use quod_base::deeper;
 
 /// How many members of an endless range are made at a time.
 const STRIDE: i64 = 16;

@@ -1,8 +1,7 @@
 //! Sets as types: their members, and the ways in which a dotted value can go on.
 
 use super::{Data, Evaluated, Evaluator, Halt, Huge, Value, Values, fail, within_limit};
-use crate::syntax::deeper;
-use quod_base::Map;
+use quod_base::{Map, deeper};
 
 /// Types with more members are listed only if that cannot be avoided.
 const LISTED_AT_ONCE: usize = 1 << 16;

@@ -3,7 +3,8 @@
 use super::lazy::Suspension;
 use super::{Builtin, Evaluator};
 use crate::process::Process;
-use crate::syntax::{Id, deeper};
+use crate::syntax::Id;
+use quod_base::deeper;
 use quod_model::Event;
 use std::cmp::Ordering;
 use std::rc::Rc;

@@ -2,8 +2,8 @@
 
 use super::{Engine, Process, Term};
 use crate::evaluate::{Bindings, Data, Evaluated, Follows, Value, Values, fail};
-use crate::syntax::{Form, Id, Operator, deeper};
-use quod_base::OrderedMap;
+use crate::syntax::{Form, Id, Operator};
+use quod_base::{OrderedMap, deeper};
 
 #[derive(Clone, Copy)]
 enum Field {

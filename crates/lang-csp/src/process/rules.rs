@@ -3,8 +3,7 @@
 
 use super::{Engine, Process, Relabelling, Term};
 use crate::evaluate::{Evaluated, Value};
-use crate::syntax::deeper;
-use quod_base::OrderedMap;
+use quod_base::{OrderedMap, deeper};
 
 /// The most leaves that all rules together may name.
 const MAX_SIZE: usize = 1 << 23;

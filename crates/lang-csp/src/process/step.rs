@@ -2,8 +2,7 @@
 
 use super::{Engine, Process, Relabelling, Term, Transitions};
 use crate::evaluate::{Evaluated, Evaluator, Halt, Value};
-use crate::syntax::deeper;
-use quod_base::Set;
+use quod_base::{Set, deeper};
 use std::ops::Range;
 
 const TAU: Value = Value::TAU;

@@ -2,8 +2,8 @@
 
 use super::{Engine, Process, Relabelling, Term};
 use crate::evaluate::{Bindings, Data, Evaluated, Halt, Value, fail};
-use crate::syntax::{Combinator, Form, Id, deeper};
-use quod_base::{Map, Stopped};
+use crate::syntax::{Combinator, Form, Id};
+use quod_base::{Map, Stopped, deeper};
 
 /// How many running operators may lie inside one another when a process starts.
 const MAX_NESTING: usize = 20_000;

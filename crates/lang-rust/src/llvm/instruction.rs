@@ -177,7 +177,7 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn pointer(&mut self, line: &mut Line<'a>) -> Understood<Operand> {
+    pub(super) fn pointer(&mut self, line: &mut Line<'a>) -> Understood<Operand> {
         self.operand(line).and_then(|value| {
             (self.out.kind(value) == Kind::Pointer)
                 .then_some(value)

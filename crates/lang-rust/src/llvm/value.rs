@@ -179,9 +179,12 @@ impl<'a> Lowering<'a> {
     pub(super) fn element_address(&mut self, line: &mut Line<'a>) -> Understood<Operand> {
         let mut whole = Type::Array(0, line.read_type(self.module)?.into());
         line.expect(",")?;
-        let mut address = self.operand(line)?;
+        let mut address = self.pointer(line)?;
         while line.eat(",") && !line.peek().starts_with('!') {
             let index = self.operand(line)?;
+            if !matches!(self.out.kind(index), Kind::Int { .. }) {
+                return Err("an index that is no integer".into());
+            }
             let index = self.signed(index);
             let index = self.out.convert(index, Kind::OFFSET);
             let (offset, member) =

@@ -251,7 +251,7 @@ impl Machine<'_> {
             self.terms.ite(is_short, count, width)
         };
         let (count, width) =
-            (self.resized(count, of.bits, false), self.terms.bits(of.bits, of.bits));
+            (self.terms.resize(count, of.bits, false), self.terms.bits(of.bits, of.bits));
         let (there, back) = if name.ends_with('L') {
             (BitsOp::ShiftLeft, BitsOp::ShiftRight)
         } else {

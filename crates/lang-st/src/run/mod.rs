@@ -14,7 +14,7 @@ mod time;
 
 use crate::syntax::{Declaration, Id, Place, Section, Unit};
 use crate::types::{Integer, Record, Type, Value};
-use quod_base::{Diagnostic, Map};
+use quod_base::{Diagnostic, Map, deeper};
 use quod_term::{Sort, Term, Terms};
 use std::rc::Rc;
 
@@ -37,11 +37,6 @@ pub(crate) fn error<T>(message: impl Into<String>) -> Ran<T> {
 
 pub(crate) fn unsupported<T>(what: impl Into<String>) -> Ran<T> {
     Err(Halt::Unsupported(what.into()))
-}
-
-/// Runs `work` with enough stack.
-pub(crate) fn deeper<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(1 << 17, 1 << 22, work)
 }
 
 /// What can happen on the way through a cycle.

@@ -26,18 +26,6 @@ impl Machine<'_> {
         }
     }
 
-    pub fn resized(&mut self, word: Term, bits: u32, is_signed: bool) -> Term {
-        let own = self.terms.sort(word).bit_count().expect("a word") as u32;
-        match bits.checked_sub(own) {
-            None => self.terms.extract(word, bits - 1, 0),
-            Some(0) => word,
-            Some(more) => self.terms.apply(
-                if is_signed { BitsOp::SignExtend(more) } else { BitsOp::ZeroExtend(more) },
-                &[word],
-            ),
-        }
-    }
-
     /// `value` with a type of its own.
     pub fn typed(&mut self, value: Value) -> Ran<(Type, Term)> {
         let of = match &value {
@@ -104,14 +92,16 @@ impl Machine<'_> {
             {
                 return unsupported("the bits of an `S5TIME`");
             }
-            (Type::Integer(from), Type::Integer(to)) => self.resized(term, to.bits, from.is_signed),
+            (Type::Integer(from), Type::Integer(to)) => {
+                self.terms.resize(term, to.bits, from.is_signed)
+            }
             (&Type::Text(own, unit), &Type::Text(length, other)) => {
                 self.text_as(term, (own, unit), (length, other))
             }
             (Type::Text(1, _), Type::Integer(to))
                 if matches!(to.family, Family::Bits | Family::Character) && !is_explicit =>
             {
-                self.resized(term, to.bits, false)
+                self.terms.resize(term, to.bits, false)
             }
             (Type::Integer(from), &Type::Text(length, unit))
                 if from.family == Family::Character =>
@@ -373,7 +363,7 @@ impl Machine<'_> {
         let mut result = self.terms.apply(op, &sides);
         if of.family == Family::Number {
             let [left, right, kept] = [sides[0], sides[1], result]
-                .map(|word| self.resized(word, exact_bits, of.is_signed));
+                .map(|word| self.terms.resize(word, exact_bits, of.is_signed));
             let exact = self.terms.apply(op, &[left, right]);
             let wraps = self.terms.different(exact, kept);
             self.record(Incident::Overflow, wraps);

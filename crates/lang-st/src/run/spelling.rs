@@ -22,20 +22,20 @@ impl Machine<'_> {
     /// A string of the form `from` in the form `to`. Each is a length and the bits of a letter.
     pub(super) fn text_as(&mut self, text: Term, from: (u32, u32), to: (u32, u32)) -> Term {
         if from.1 == to.1 {
-            return self.resized(text, to.0 * to.1, false);
+            return self.terms.resize(text, to.0 * to.1, false);
         }
         let (mut letters, mut lost) = (Vec::new(), Vec::new());
         for position in (0..from.0.min(to.0)).rev() {
             let letter = self.letter(text, position, from.1);
-            let new = self.resized(letter, to.1, false);
-            let back = self.resized(new, from.1, false);
+            let new = self.terms.resize(letter, to.1, false);
+            let back = self.terms.resize(new, from.1, false);
             lost.extend((to.1 < from.1).then(|| self.terms.different(back, letter)));
             letters.push(new);
         }
         let lost = self.terms.or(lost);
         self.stop(Incident::Unsupported("a wide character in a narrow string".into()), lost);
         let whole = self.joined(letters);
-        self.resized(whole, to.0 * to.1, false)
+        self.terms.resize(whole, to.0 * to.1, false)
     }
 
     /// A value of the type `of` as a narrow string, with its greatest length.
@@ -61,13 +61,13 @@ impl Machine<'_> {
         let (mut rest, mut text) =
             (self.terms.ite(is_negative, negated, word), self.terms.bits(8 * length, 0));
         let mut put_first = |this: &mut Self, letter: Term, when: Term| {
-            let kept = this.resized(text, 8 * (length - 1), false);
+            let kept = this.terms.resize(text, 8 * (length - 1), false);
             let longer = this.joined([kept, letter]);
             text = this.terms.ite(when, longer, text);
         };
         for position in 1..length {
             let digit = self.terms.apply(BitsOp::UnsignedRemainder, &[rest, ten]);
-            let halves = [self.terms.bits(4, 3), self.resized(digit, 4, false)];
+            let halves = [self.terms.bits(4, 3), self.terms.resize(digit, 4, false)];
             let (letter, is_left) = (self.joined(halves), self.terms.different(rest, zero));
             put_first(self, letter, if position == 1 { Term::TRUE } else { is_left });
             rest = self.terms.apply(BitsOp::UnsignedDivide, &[rest, ten]);
@@ -88,7 +88,7 @@ impl Machine<'_> {
             Type::Bool => {
                 let (_, yes) = self.text(&b"TRUE".map(u16::from), unit);
                 let [text, yes] =
-                    [text, yes].map(|own| self.resized(own, unit * length.max(4), false));
+                    [text, yes].map(|own| self.terms.resize(own, unit * length.max(4), false));
                 return Ok(self.terms.equal(text, yes));
             }
             Type::Integer(to) if to.family == Family::Character => {
@@ -105,7 +105,7 @@ impl Machine<'_> {
         };
         // Wide enough for every string that is not too long.
         let (most, bits) = (width(to), to.bits + 9);
-        let text = self.resized(text, unit * length.max(most + 1), false);
+        let text = self.terms.resize(text, unit * length.max(most + 1), false);
         let letters = Vec::from_iter((0..=most).map(|position| self.letter(text, position, unit)));
         let [end, naught, nine, plus, minus] =
             [0, b'0', 9, b'+', b'-'].map(|own| self.terms.bits(unit, own));
@@ -126,15 +126,15 @@ impl Machine<'_> {
             demands.push(self.terms.implies(is_other, may_be));
             let parts = [
                 self.terms.apply(BitsOp::Multiply, &[number, ten]),
-                self.resized(digit, bits, false),
+                self.terms.resize(digit, bits, false),
             ];
             let longer = self.terms.apply(BitsOp::Add, &parts);
             number = self.terms.ite(is_other, number, longer);
         }
         let negated = self.terms.apply(BitsOp::Subtract, &[zero, number]);
         let exact = self.terms.ite(is_negative, negated, number);
-        let result = self.resized(exact, to.bits, false);
-        let kept = self.resized(result, bits, to.is_signed);
+        let result = self.terms.resize(exact, to.bits, false);
+        let kept = self.terms.resize(result, bits, to.is_signed);
         demands.push(self.terms.equal(kept, exact));
         let is_plain = self.terms.and(demands);
         let is_odd = self.terms.not(is_plain);

@@ -1,8 +1,9 @@
 //! Statements.
 
-use super::{Flow, Halt, Incident, Machine, Ran, deeper, error, unsupported};
+use super::{Flow, Halt, Incident, Machine, Ran, error, unsupported};
 use crate::syntax::{Action, Form, Id, Statement};
 use crate::types::{Type, Value};
+use quod_base::deeper;
 use quod_term::Term;
 
 /// The most statements and array elements that one cycle may run through.

@@ -44,7 +44,7 @@ impl Machine<'_> {
         let count = self.terms.ite(is_short, count, most);
         let count = self.terms.ite(is_negative, zero, count);
         let distance = self.terms.apply(BitsOp::ShiftLeft, &[count, scale]);
-        let distance = self.resized(distance, bits, false);
+        let distance = self.terms.resize(distance, bits, false);
         self.terms.apply(op, &[text, distance])
     }
 
@@ -83,7 +83,7 @@ impl Machine<'_> {
         let parts = match (name, &texts[..], &numbers[..]) {
             ("LEN", &[text], []) => {
                 let length = self.length(text, most, unit);
-                return Ok(Value::one(Type::Integer(INT), self.resized(length, 16, false)));
+                return Ok(Value::one(Type::Integer(INT), self.terms.resize(length, 16, false)));
             }
             ("FIND", &[text, sought], []) => {
                 let (length, nothing, mut found) = (
@@ -96,7 +96,7 @@ impl Machine<'_> {
                     (self.left(ones, length, unit), self.terms.different(sought, nothing));
                 for position in (0..most).rev() {
                     let rest = self.terms.extract(text, unit * most - 1, unit * position);
-                    let rest = self.resized(rest, unit * most, false);
+                    let rest = self.terms.resize(rest, unit * most, false);
                     let (start, here) = (
                         self.terms.apply(BitsOp::And, &[rest, mask]),
                         self.terms.bits(16, position + 1),

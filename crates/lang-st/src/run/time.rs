@@ -23,12 +23,12 @@ impl Machine<'_> {
     /// `word` in the ticks and the width of `to`. A part of a tick is dropped.
     fn rescaled(&mut self, word: Term, from: &Integer, to: &Integer) -> Term {
         let [own, other] = [from, to].map(|of| of.clock().expect("a time").tick);
-        let word = self.resized(word, if own == other { to.bits } else { 64 }, from.is_signed);
+        let word = self.terms.resize(word, if own == other { to.bits } else { 64 }, from.is_signed);
         let word = match own >= other {
             true => self.scaled(BitsOp::Multiply, word, own / other),
             false => self.scaled(BitsOp::SignedDivide, word, other / own),
         };
-        self.resized(word, to.bits, false)
+        self.terms.resize(word, to.bits, false)
     }
 
     /// The nearest value of the type `of` that is not above `word`, or else its least.

@@ -47,7 +47,7 @@ impl Relational {
             .extend(new.map(|&term| Variable { term, initial: first.get(&term).copied() }));
 
         let relation = terms.and(self.transitions.iter().copied());
-        let cases = disjuncts(terms, relation);
+        let cases = terms.disjuncts(relation);
         let cases = if cases.len() <= MAX_ACTIONS { cases } else { vec![relation] };
         let mut read = Vec::new();
         for case in cases {
@@ -90,16 +90,4 @@ fn equations(terms: &Terms, formula: Term) -> Vec<(Term, Term)> {
     };
     sides.retain(|&(variable, _)| terms.is_variable(variable));
     sides
-}
-
-fn disjuncts(terms: &Terms, formula: Term) -> Vec<Term> {
-    let (mut pending, mut seen, mut cases) = (vec![formula], Set::default(), Vec::new());
-    while let Some(term) = pending.pop() {
-        match terms.op(term) {
-            _ if !seen.insert(term) => {}
-            Op::Or => pending.extend(terms.arguments(term).iter().rev()),
-            _ => cases.push(term),
-        }
-    }
-    cases
 }

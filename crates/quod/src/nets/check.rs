@@ -62,7 +62,7 @@ fn plan(options: &Options) -> Result<Option<Plan>, String> {
         });
         earlier = earlier.saturating_add(stage.limit());
     }
-    Ok(Some(Plan { stages, reduces, threads: crate::routes::threads(options) }))
+    Ok(Some(Plan { stages, reduces, threads: options.cores() }))
 }
 
 /// Answers the questions of `members`, and shows `settle` each answer.

@@ -34,7 +34,7 @@ pub(crate) fn solve<M: Goal>(
     let (cache, mut attempts, mut refusal) = (M::Cache::default(), Vec::new(), None);
     let is_alone = portfolio.stages.len() == 1 || portfolio.schedule == Schedule::Sequential;
     for mut stage in portfolio.stages {
-        stage.threads = if is_alone { crate::routes::threads(options) } else { 1 };
+        stage.threads = if is_alone { options.cores() } else { 1 };
         stage.transform.splice(..0, options.transform.iter().cloned());
         stage.solver = stage.solver.or_else(|| options.solver.clone());
         match Attempt::new(model, stage, &context.terms, &cache) {

@@ -58,11 +58,7 @@ pub(super) fn run<M: Goal>(
     let mut slots: Vec<Slot<M>> = attempts.into_iter().map(slot).collect();
     let jobs = match schedule {
         Schedule::Sequential => 1,
-        Schedule::Parallel => options
-            .jobs
-            .or_else(|| Some(std::thread::available_parallelism().ok()?.get()))
-            .unwrap_or(1)
-            .max(1),
+        Schedule::Parallel => options.cores(),
     };
     let started = Instant::now();
     while !slots.is_empty() && context.budget.poll().is_ok() {

@@ -309,11 +309,35 @@ fn a_header_of_the_users_comes_before_the_standard_one() {
 #[test]
 fn an_inexact_value_serves_a_proof_and_refutes_nothing() {
     for (test, verdict) in [("wave > 2", "unknown"), ("wave > 2 && wave < 1", "holds")] {
-        // Only in a program that names MPI does `sin` have a value at all.
         let program = format!(
-            "#include <math.h>\n#include <mpi.h>\nvoid unused(void) {{ MPI_Init(0, 0); }}
+            "#include <math.h>
             int main(void) {{ double wave = sin(ANY); assert(!({test})); }}"
         );
         assert_eq!(result(&program, &["--property", "assertions"])["verdict"], verdict, "{test}");
     }
+}
+
+#[test]
+fn random_numbers_may_repeat_after_a_second_seed() {
+    for (seed, test, verdict) in
+        [("", "==", "violated"), ("srand(7);", "==", "unknown"), ("srand(7);", ">= 0 *", "holds")]
+    {
+        let program = format!(
+            "int main(void) {{ srand(7); int first = rand(); {seed} assert(rand() {test} first); }}"
+        );
+        assert_eq!(
+            result(&program, &["--property", "assertions"])["verdict"],
+            verdict,
+            "{program}"
+        );
+    }
+}
+
+#[test]
+fn a_read_before_a_block_of_unknown_size_becomes_clauses() {
+    let program =
+        "int main(void) { int *block = malloc(ANY); block[0] = 1; return ((char *)block)[-1]; }";
+    let scratch = Scratch::with(&[("p.c", &format!("{PRELUDE}{program}"))]);
+    let run = scratch.quod(&["convert", "p.c", "--to", "chc"]);
+    assert!(run.status == 0 && run.out.contains("check-sat"), "{run:?}");
 }

@@ -124,3 +124,27 @@ fn bad_input_is_refused_with_its_place_and_cause() {
         assert!(run.status == 2 && run.err.contains(message), "{text}: {run:?}");
     }
 }
+
+#[test]
+fn many_failing_properties_are_found_in_one_go() {
+    // A counter that a constraint stops at 5, and a word that random inputs never hit.
+    let mut model = String::from(
+        "1 sort bitvec 1\n2 sort bitvec 32\n3 zero 2\n4 state 2 count\n5 init 2 4 3\n6 inc 2 4\n7 next 2 4 6\n\
+         8 constd 2 5\n9 ulte 1 4 8\n10 constraint 9\n11 input 2 key\n12 constd 2 1234567891\n13 eq 1 11 12\n",
+    );
+    for (count, id) in (0..8).zip((20..).step_by(5)) {
+        let [is_at, bad, both, other] = [1, 2, 3, 4].map(|offset| id + offset);
+        model += &format!(
+            "{id} constd 2 {count}\n{is_at} eq 1 4 {id}\n{bad} bad {is_at}\n{both} and 1 {is_at} 13\n{other} bad {both}\n"
+        );
+    }
+    let scratch = Scratch::with(&[("a.btor2", &model)]);
+    let expected = [&["violated"; 12][..], &["holds"; 4]].concat().join(",");
+    assert_eq!(scratch.verdicts(&["a.btor2"]), expected);
+    let run = scratch.quod(&["check", "a.btor2", "--witness", "a.wit"]);
+    assert!(
+        run.out.contains("b0: violated (checked, harvest") && !run.err.contains("bug"),
+        "{run:?}"
+    );
+    assert_eq!(scratch.quod(&["validate", "a.btor2", "a.wit"]).status, 0);
+}

@@ -108,6 +108,10 @@ fn llvm_modules_cannot_blow_up() {
     let deep = format!("@g = global {}i8{} zeroinitializer", many(60, "{ [1 x "), many(60, "] }"));
     let list = many(20_000, "@g# = global ptr @g+#\n") + "@g20000 = global ptr null";
     assert_says("a.ll", &module("@g = global i8 0".into(), &address), 3, "nests too deep");
+    for (address, cause) in [("i64 8, i64 1", "no pointer"), ("ptr null, ptr null", "no integer")] {
+        let address = format!("getelementptr (i8, {address})");
+        assert_says("a.ll", &module(String::new(), &address), 3, cause);
+    }
     assert_says("a.ll", &module(doubling, "@g"), 3, "too many parts");
     assert_says("a.ll", &module(deep, "@g"), 0, "holds");
     assert_says("a.ll", &module(list, "@g0"), 0, "holds");

@@ -143,6 +143,9 @@ const ON_BITS: &[&str] = &[
     "k-liveness",
     "rlive",
     "stabilize,l2s,ic3",
+    "sweep,l2s,ic3",
+    "sweep,stabilize,k-liveness,ic3",
+    "sweep,bdd",
     "stabilize,k-liveness,ic3",
 ];
 

@@ -1,6 +1,6 @@
 //! Checking the claims of a design together, so that they share the work on its states.
 
-use crate::portfolio::Solved;
+use crate::portfolio::{Solved, resume};
 use crate::session::Session;
 use crate::{Verdict, Witness};
 use quod_engine::Symbolic;
@@ -11,6 +11,10 @@ use std::time::{Duration, Instant};
 
 /// The least time in which dead ends and fair paths are looked for.
 const SURVEY_TIME: Duration = Duration::from_millis(100);
+
+/// With more claims open than this, one stage's findings do not end the others' work. With fewer,
+/// all start anew, since a stage may be stuck on just what has been found.
+const FEW: usize = 16;
 
 /// Whether `explicit` alone is to check invariants. As [`Claims`] they may be answered without a
 /// certificate, which partial-order reduction needs.
@@ -38,23 +42,29 @@ pub(crate) fn check(session: &mut Session<'_>) -> Result<(), String> {
             _ => open.push(member),
         }
     }
+    let (mut race, mut asked) = (None, Vec::new());
     while !open.is_empty() {
         let claims = open.iter().map(|&member| session.task.properties[member].claim.clone());
         let model = Claims { system: system.clone(), claims: claims.collect() };
-        match session.solve(&model)? {
-            Ok(solved) => {
+        let context = &mut session.task.context;
+        let solved = resume(&mut race, &model, context, session.options, session.observer)?;
+        asked.push((open.clone(), model));
+        match solved {
+            Ok((solved, age)) => {
+                let (members, model) = &asked[asked.len() - 1 - age];
                 let (Outcome::Holds(found) | Outcome::Violated(found)) = &solved.outcome else {
                     unreachable!("a portfolio reports that as stopped")
                 };
                 found
                     .settled
                     .iter()
-                    .for_each(|finding| settle(session, &open, &model, &solved, finding));
+                    .for_each(|finding| settle(session, members, model, &solved, finding));
                 survey = survey.or(found.survey.clone());
                 open.retain(|&member| session.answers[member].verdict == Verdict::Unknown);
             }
             Err(stopped) => open.drain(..).for_each(|member| session.give_up(member, &stopped)),
         }
+        race.take_if(|_| open.len() <= FEW);
     }
     let ranges_over_infinite_paths = |claim: &Claim| match claim {
         Claim::Branching(formula) => formula.paths == Paths::Infinite,
@@ -116,6 +126,9 @@ fn settle(
     };
     for &claim in &finding.claims {
         let answer = &mut session.answers[members[claim]];
+        if answer.verdict != Verdict::Unknown {
+            continue;
+        }
         answer.settle(solved, witness.clone());
         answer.verdict =
             if finding.evidence.run().is_some() { Verdict::Violated } else { Verdict::Holds };

@@ -9,6 +9,7 @@ mod worker;
 
 pub(crate) use attempt::Solved;
 pub use plan::{Portfolio, Schedule, Stage};
+pub(crate) use processes::Race;
 pub use share::Share;
 pub use worker::resident_bytes;
 pub(crate) use worker::usable_bytes;
@@ -26,6 +27,25 @@ pub(crate) fn solve<M: Goal>(
     options: &Options,
     observer: &mut dyn Observer,
 ) -> Result<Result<Solved<M>, Stopped>, String> {
+    Ok(resume(&mut None, model, context, options, observer)?.map(|(solved, _)| solved))
+}
+
+/// Like [`solve`], for a series of models that the same engines suit and that share no cache. The
+/// workers in `race` go on, so the answer may be about the model of an earlier call: it comes with
+/// the number of calls since that one.
+pub(crate) fn resume<M: Goal>(
+    race: &mut Option<Race<M>>,
+    model: &M,
+    context: &mut Context,
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<Result<(Solved<M>, usize), Stopped>, String> {
+    if let Some(race) = race
+        && let Some(solved) =
+            race.next(model, context, options, &mut Failures::new(observer, usize::MAX))
+    {
+        return Ok(Ok(solved));
+    }
     let portfolio = match &options.portfolio {
         Some(portfolio) => portfolio.clone(),
         None => Portfolio::built_in(model.portfolio(&context.terms))
@@ -52,10 +72,14 @@ pub(crate) fn solve<M: Goal>(
     let solved = match options.isolation {
         Isolation::InProcess => {
             in_process::run(model, attempts, portfolio.schedule, context, &mut failures)
+                .map(|solved| (solved, 0))
         }
-        Isolation::Processes => {
-            processes::run(model, attempts, portfolio.schedule, context, options, &mut failures)
-        }
+        Isolation::Processes => race.insert(Race::new(attempts, portfolio.schedule)).next(
+            model,
+            context,
+            options,
+            &mut failures,
+        ),
     };
     Ok(solved.ok_or_else(|| context.budget.poll().err().unwrap_or_else(|| failures.summary())))
 }

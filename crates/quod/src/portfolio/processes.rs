@@ -32,6 +32,8 @@ enum Message<T> {
 struct Slot<M: Goal> {
     attempt: Attempt<M>,
     worker: Option<Worker>,
+    /// How many answers the race has had since the worker started.
+    age: usize,
     used: Duration,
     /// The time used, divided by the weight. `None` until the stage joins the others.
     pass: Option<f64>,
@@ -39,71 +41,88 @@ struct Slot<M: Goal> {
     status: String,
 }
 
-pub(super) fn run<M: Goal>(
-    model: &M,
-    attempts: Vec<Attempt<M>>,
+/// The stages of a portfolio and their workers, which end with it.
+pub(crate) struct Race<M: Goal> {
+    slots: Vec<Slot<M>>,
     schedule: Schedule,
-    context: &mut Context,
-    options: &Options,
-    failures: &mut Failures<'_>,
-) -> Option<Solved<M>> {
-    let slot = |attempt| Slot {
-        attempt,
-        worker: None,
-        used: Duration::ZERO,
-        pass: None,
-        checking: false,
-        status: String::new(),
-    };
-    let mut slots: Vec<Slot<M>> = attempts.into_iter().map(slot).collect();
-    let jobs = match schedule {
-        Schedule::Sequential => 1,
-        Schedule::Parallel => options.cores(),
-    };
-    let started = Instant::now();
-    while !slots.is_empty() && context.budget.poll().is_ok() {
-        let chosen = choose(&mut slots, schedule, jobs, started.elapsed());
-        for (position, slot) in slots.iter_mut().enumerate() {
-            slot.worker
-                .iter_mut()
-                .for_each(|worker| worker.set_paused(!chosen.contains(&position)));
-        }
-        // One new worker at a time: an answer that is on its way must not wait for more preparation.
-        let mut turn = (started.elapsed() / 10).clamp(*TURNS.start(), *TURNS.end());
-        let mut waiting = chosen
-            .into_iter()
-            .filter(|&position| slots[position].worker.is_none())
-            .collect::<Vec<_>>()
-            .into_iter();
-        if let Some(position) = waiting.next() {
-            if let Err(stopped) = slots[position].start(model, context) {
-                failures.record(&slots.remove(position).attempt.stage, stopped);
-                continue;
-            }
-            turn = if waiting.next().is_some() { *TURNS.start() } else { turn };
-        }
+    started: Instant,
+}
 
-        let turn_started = Instant::now();
-        let turn = context.budget.remaining().map_or(turn, |remaining| remaining.min(turn));
-        Worker::wait_for_any(slots.iter().filter_map(|slot| slot.worker.as_ref()), turn);
-        let (elapsed, heaviest) =
-            (turn_started.elapsed(), options.memory.and_then(|limit| over_limit(&slots, limit)));
-        for position in (0..slots.len()).rev() {
-            let end = slots[position].update(elapsed, context);
-            match end.or((heaviest == Some(position)).then_some(Err(Stopped::Memory))) {
-                Some(Ok(solved)) => return Some(solved),
-                Some(Err(stopped)) => {
-                    failures.record(&slots.remove(position).attempt.stage, stopped)
-                }
-                None => {}
-            }
-        }
-        let heard = slots.iter().filter(|slot| !slot.status.is_empty());
-        let status: Vec<String> =
-            heard.map(|slot| format!("{}: {}", slot.attempt.stage, slot.status)).collect();
-        failures.observer.progress(&status.join(" | "));
+impl<M: Goal> Race<M> {
+    pub(super) fn new(attempts: Vec<Attempt<M>>, schedule: Schedule) -> Self {
+        let slot = |attempt| Slot {
+            attempt,
+            worker: None,
+            age: 0,
+            used: Duration::ZERO,
+            pass: None,
+            checking: false,
+            status: String::new(),
+        };
+        Self { slots: attempts.into_iter().map(slot).collect(), schedule, started: Instant::now() }
     }
-    None
+
+    /// The next answer, and how many calls ago the model was given that it is about. New workers,
+    /// among them one for the stage that answered last, get `model`; the others go on with theirs.
+    pub(super) fn next(
+        &mut self,
+        model: &M,
+        context: &mut Context,
+        options: &Options,
+        failures: &mut Failures<'_>,
+    ) -> Option<(Solved<M>, usize)> {
+        let (slots, schedule, started) = (&mut self.slots, self.schedule, self.started);
+        let jobs = if schedule == Schedule::Sequential { 1 } else { options.cores() };
+        slots.iter_mut().for_each(|slot| slot.age += 1);
+        while !slots.is_empty() && context.budget.poll().is_ok() {
+            let chosen = choose(slots, schedule, jobs, started.elapsed());
+            for (position, slot) in slots.iter_mut().enumerate() {
+                slot.worker
+                    .iter_mut()
+                    .for_each(|worker| worker.set_paused(!chosen.contains(&position)));
+            }
+            // One new worker at a time: an answer that is on its way must not wait for more preparation.
+            let mut turn = (started.elapsed() / 10).clamp(*TURNS.start(), *TURNS.end());
+            let mut waiting = chosen
+                .into_iter()
+                .filter(|&position| slots[position].worker.is_none())
+                .collect::<Vec<_>>()
+                .into_iter();
+            if let Some(position) = waiting.next() {
+                slots[position].age = 0;
+                if let Err(stopped) = slots[position].start(model, context) {
+                    failures.record(&slots.remove(position).attempt.stage, stopped);
+                    continue;
+                }
+                turn = if waiting.next().is_some() { *TURNS.start() } else { turn };
+            }
+
+            let turn_started = Instant::now();
+            let turn = context.budget.remaining().map_or(turn, |remaining| remaining.min(turn));
+            Worker::wait_for_any(slots.iter().filter_map(|slot| slot.worker.as_ref()), turn);
+            let (elapsed, heaviest) =
+                (turn_started.elapsed(), options.memory.and_then(|limit| over_limit(slots, limit)));
+            for position in (0..slots.len()).rev() {
+                let end = slots[position].update(elapsed, context);
+                match end.or((heaviest == Some(position)).then_some(Err(Stopped::Memory))) {
+                    Some(Ok(solved)) => {
+                        let slot = &mut slots[position];
+                        (slot.worker, slot.used, slot.checking) = (None, Duration::ZERO, false);
+                        return Some((solved, slot.age));
+                    }
+                    Some(Err(stopped)) => {
+                        failures.record(&slots.remove(position).attempt.stage, stopped)
+                    }
+                    None => {}
+                }
+            }
+            let heard = slots.iter().filter(|slot| !slot.status.is_empty());
+            let status: Vec<String> =
+                heard.map(|slot| format!("{}: {}", slot.attempt.stage, slot.status)).collect();
+            failures.observer.progress(&status.join(" | "));
+        }
+        None
+    }
 }
 
 /// The positions of the stages that get the next turn.

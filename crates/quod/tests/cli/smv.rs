@@ -235,3 +235,20 @@ fn ctl_works_on_circuits_and_on_integers_that_stay_small() {
         [0, 0, 1, 1]
     );
 }
+
+#[test]
+fn the_findings_of_several_stages_about_many_claims_go_to_the_right_ones() {
+    let mut model = String::from(
+        "MODULE main\nVAR c: 0..40;\nASSIGN init(c) := 0; next(c) := (c + 1) mod 31;\n",
+    );
+    let mut expected = Vec::new();
+    for value in 11..41 {
+        model += &format!("INVARSPEC c != {value}\nSPEC AG EF c = {value}\n");
+        expected.extend(if value < 31 { ["violated", "holds"] } else { ["holds", "violated"] });
+    }
+    // The first stage answers first, and only some invariants; the second is under way by then.
+    let portfolio = "[[stage]]\nengine = 'bmc'\nbound = 20\n[[stage]]\nengine = 'ic3'\n[[stage]]\nengine = 'bdd'\nafter = 0.2\n";
+    let scratch = Scratch::with(&[("a.smv", &model), ("p.toml", portfolio)]);
+    let verdicts = scratch.verdicts(&["a.smv", "--portfolio", "p.toml", "--jobs", "2"]);
+    assert_eq!(verdicts, expected.join(","));
+}

@@ -249,6 +249,8 @@ fn the_findings_of_several_stages_about_many_claims_go_to_the_right_ones() {
     // The first stage answers first, and only some invariants; the second is under way by then.
     let portfolio = "[[stage]]\nengine = 'bmc'\nbound = 20\n[[stage]]\nengine = 'ic3'\n[[stage]]\nengine = 'bdd'\nafter = 0.2\n";
     let scratch = Scratch::with(&[("a.smv", &model), ("p.toml", portfolio)]);
-    let verdicts = scratch.verdicts(&["a.smv", "--portfolio", "p.toml", "--jobs", "2"]);
-    assert_eq!(verdicts, expected.join(","));
+    let run = scratch.quod(&["check", "a.smv", "--json", "--portfolio", "p.toml", "--jobs", "2"]);
+    let found: serde_json::Value = serde_json::from_str(&run.out).unwrap();
+    let found = found["results"].as_array().unwrap().iter().map(|result| &result["verdict"]);
+    assert_eq!(Vec::from_iter(found.map(|own| own.as_str().unwrap())), expected);
 }

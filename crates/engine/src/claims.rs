@@ -81,7 +81,10 @@ impl<S: Engine<Safety>, L: Engine<Liveness>> Engine<Claims> for AsSafety<S, L> {
         let (started, mut settled) = (Instant::now(), Vec::new());
         while !open.is_empty() {
             if settled.is_empty() {
-                settled.extend(self.narrow(model, &mut open, context)?);
+                match self.narrow(model, &mut open, context) {
+                    Err(Stopped::Declined(reason)) => return Ok(Outcome::Unknown(reason)),
+                    finding => settled.extend(finding?),
+                }
                 continue;
             }
             let Some(turn) = further_turn(started, &context.budget) else { break };

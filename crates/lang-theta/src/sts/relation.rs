@@ -48,7 +48,7 @@ impl Relational {
 
         let relation = terms.and(self.transitions.iter().copied());
         let cases = terms.disjuncts(relation);
-        let cases = if cases.len() <= MAX_ACTIONS { cases } else { vec![relation] };
+        let cases = if (1..=MAX_ACTIONS).contains(&cases.len()) { cases } else { vec![relation] };
         let mut read = Vec::new();
         for case in cases {
             let action = self.action(terms, case, active);

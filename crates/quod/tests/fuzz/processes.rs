@@ -145,3 +145,12 @@ fn dead_variables_and_independent_steps_add_no_states() {
     assert!(within("explicit-full", all, 3) && !within("explicit-full", all - 1, 3));
     assert!(within("explicit", all / 10, 1));
 }
+
+#[test]
+fn a_reduced_search_offers_no_invariant_beside_a_counterexample() {
+    let context = &mut Context::new(Terms::new());
+    let mut model = workers(4, &mut context.terms);
+    let (counter, two) = (model.system.variables[0].term, context.terms.bits(3, 2));
+    model.claims.push(Claim::Never(context.terms.equal(counter, two)));
+    assert_eq!(verdict(&model, &stage("explicit"), context, 0), Some(true));
+}

@@ -115,7 +115,9 @@ impl<L: Engine<Liveness>> Engine<Claims> for Enumerated<L> {
         let mut reach = Reach { engine: self.0, lacks_proof: false };
         let mut outcome =
             AsSafety(Through(FlagFirstMoment, &mut reach), &mut self.1).run(model, context)?;
-        if let (Outcome::Holds(found), true) = (&mut outcome, reach.lacks_proof) {
+        if let (Outcome::Holds(found) | Outcome::Violated(found), true) =
+            (&mut outcome, reach.lacks_proof)
+        {
             let unproved = found.settled.iter_mut().map(|finding| &mut finding.evidence);
             unproved
                 .filter(|evidence| matches!(evidence, Evidence::Invariant(_)))

@@ -9,7 +9,7 @@ use quod_model::{
     Context, Engine, Horn, Lift, Outcome, Safety, Shared, Solution, Through, Transform,
 };
 use quod_smt::{BitSolver, has_only};
-use quod_term::Terms;
+use quod_term::{Sort, Terms};
 use quod_transform::{Accelerate, Inline, Merge, Quantify, Slice, ToSystem, one_step_invariant};
 use std::time::{Duration, Instant};
 
@@ -31,7 +31,14 @@ impl Goal for Horn {
     type Cache = Cache;
 
     fn portfolio(&self, terms: &Terms) -> &'static str {
-        if has_only(terms, &self.roots(), BitSolver::handles) { "horn-bits" } else { "horn" }
+        let roots = self.roots();
+        if has_only(terms, &roots, BitSolver::handles) {
+            "horn-bits"
+        } else if self.is_linear() && !has_only(terms, &roots, |sort| sort != Sort::Real) {
+            "horn-reals"
+        } else {
+            "horn"
+        }
     }
 
     fn engine(&self, stage: &Stage, terms: &Terms, cache: &Cache) -> Result<Boxed, String> {

@@ -11,6 +11,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("words", include_str!("../../portfolios/words.toml")),
     ("horn", include_str!("../../portfolios/horn.toml")),
     ("horn-bits", include_str!("../../portfolios/horn-bits.toml")),
+    ("horn-reals", include_str!("../../portfolios/horn-reals.toml")),
     ("claims", include_str!("../../portfolios/claims.toml")),
     ("claims-safety", include_str!("../../portfolios/claims-safety.toml")),
     ("interleavings", include_str!("../../portfolios/interleavings.toml")),

@@ -3,6 +3,7 @@
 use crate::portfolio::Solved;
 use crate::session::{Attempted, Session};
 use crate::subject::Subject;
+use crate::witness::file::{self, VERSION};
 use crate::{Answer, Target, Validation, Verdict, Witness};
 use quod_base::{Diagnostic, Source};
 use quod_check::{Accepted, NotAccepted};
@@ -11,8 +12,6 @@ use quod_story::{Line, Story};
 use quod_term::Terms;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-
-const VERSION: u32 = 1;
 
 /// What a run shows if it is good, and whether it is.
 pub(crate) type Judged = (Verdict, Result<Accepted, NotAccepted>);
@@ -112,9 +111,7 @@ impl<L: Language> Subject for Parallel<L> {
                 "there is no run to show, and an exhaustive search leaves no certificate".into()
             );
         }
-        let text = serde_json::to_string_pretty(&File { quod_runs: VERSION, results })
-            .expect("plain data");
-        Ok((text + "\n").into_bytes())
+        Ok(file::bytes(&File { quod_runs: VERSION, results }))
     }
 
     fn validate(
@@ -122,12 +119,7 @@ impl<L: Language> Subject for Parallel<L> {
         witness: Source,
         context: &mut Context,
     ) -> Result<Vec<Validation>, Diagnostic> {
-        let refuse = |why: String| Diagnostic::about(witness.name(), why);
-        let file: File =
-            serde_json::from_slice(witness.bytes()).map_err(|error| refuse(error.to_string()))?;
-        if file.quod_runs != VERSION {
-            return Err(refuse(format!("this quod reads version {VERSION} of the format")));
-        }
+        let file = file::parse(&witness, |file: &File| file.quod_runs)?;
         let judge = |Entry { property, run, .. }| {
             let (claimed, result) = self.0.judge(&property, &run, context)?;
             Some(Validation { property, claimed, result })

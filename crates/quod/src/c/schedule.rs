@@ -2,13 +2,12 @@
 
 use super::C;
 use crate::program::{Claim, without_inexact};
+use crate::witness::file::{self, VERSION};
 use crate::{Validation, Verdict};
 use quod_base::{Budget, Diagnostic, Source};
 use quod_check::{Accepted, NotAccepted};
 use quod_code::{Faults, Question, Run};
 use serde::{Deserialize, Serialize};
-
-const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct File {
@@ -36,12 +35,7 @@ pub(super) fn validate(
     witness: &Source,
     budget: &Budget,
 ) -> Result<Vec<Validation>, Diagnostic> {
-    let refuse = |why: String| Diagnostic::about(witness.name(), why);
-    let file: File =
-        serde_json::from_slice(witness.bytes()).map_err(|error| refuse(error.to_string()))?;
-    if file.quod_schedule != VERSION {
-        return Err(refuse(format!("this quod reads version {VERSION} of the format")));
-    }
+    let file = file::parse(witness, |file: &File| file.quod_schedule)?;
     let settings =
         quod_lang_c::Settings { parks: file.parks, has_threads: true, ..c.settings.clone() };
     let code = quod_lang_c::read(&c.sources, &settings)?.code.into();

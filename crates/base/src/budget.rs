@@ -55,6 +55,12 @@ impl Budget {
         Self { deadline, interrupted: self.interrupted.clone() }
     }
 
+    /// This budget, cut to at most `time` and to one of `parts` equal parts of the time that is left.
+    #[must_use]
+    pub fn part(&self, parts: u32, time: Duration) -> Self {
+        self.within(self.remaining().map_or(time, |left| time.min(left / parts)))
+    }
+
     /// The time left, if there is a deadline.
     pub fn remaining(&self) -> Option<Duration> {
         self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))

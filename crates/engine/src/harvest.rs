@@ -1,11 +1,12 @@
 //! Counterexamples to many properties from one circuit: a portfolio would start anew for each.
 
+use crate::bounded::solver_for;
 use crate::simulation::record;
 use quod_base::{Budget, Stopped};
 use quod_model::{
     Circuit, CircuitTrace, CircuitUnroller, Context, Lift, Safety, Simulator, Start, Trace,
 };
-use quod_sat::{AigSolver, Lit};
+use quod_sat::Lit;
 use quod_term::Term;
 use quod_transform::Blast;
 use std::time::{Duration, Instant};
@@ -86,7 +87,7 @@ impl Harvest<'_> {
 
     fn unroll(&mut self) -> Result<(), Stopped> {
         let (mut unroller, mut solver) =
-            (CircuitUnroller::new(self.circuit, Start::Initial), AigSolver::new(&[]));
+            (CircuitUnroller::new(self.circuit, Start::Initial), solver_for(Start::Initial));
         for moment in 0.. {
             for &constraint in &self.circuit.constraints {
                 let constraint = unroller.at(constraint, moment);

@@ -26,7 +26,7 @@ pub use harvest::harvest;
 pub use horn::{Pdr, Rank, Simulate, Strengthen};
 pub use ic3::Ic3;
 pub use imc::Imc;
-pub use liveness::{InCone, KLiveness, Rlive};
+pub use liveness::{Countdown, InCone, KLiveness, Rlive};
 pub use pdkind::Pdkind;
 pub use refinement::Refine;
 pub use simulation::Simulation;

@@ -88,13 +88,11 @@ impl Engine<Question> for Paths {
             if let Some(reason) = search.gap.filter(|_| self.widens) {
                 return Ok(Outcome::Unknown(reason.into()));
             }
-            if let Some(listener) = &mut context.listener {
-                listener(format_args!(
-                    "{} states, {} paths waiting",
-                    search.seen.len(),
-                    search.waiting.len()
-                ));
-            }
+            context.listener.progress(format_args!(
+                "{} states, {} paths waiting",
+                search.seen.len(),
+                search.waiting.len()
+            ));
         }
         let successors = |node: usize| search.nodes[node].successors.iter().copied();
         let is_cycle = |group: &Vec<usize>| {

@@ -45,8 +45,16 @@ pub struct CircuitTrace {
 pub struct CircuitInvariant {
     /// Clauses over latches, inputs and gates.
     pub clauses: Vec<Vec<Lit>>,
+    /// Further and-gates that the clauses read. Their variables follow those of the circuit.
+    pub gates: Vec<[Lit; 2]>,
     /// The `k` of k-induction.
     pub depth: usize,
+}
+
+impl Default for CircuitInvariant {
+    fn default() -> Self {
+        Self { clauses: Vec::new(), gates: Vec::new(), depth: 1 }
+    }
 }
 
 impl Model for Circuit {

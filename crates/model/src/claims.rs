@@ -163,8 +163,7 @@ impl Claims {
     pub fn safety(&self, members: &[usize], terms: &mut Terms) -> Option<Safety> {
         let bad: Option<Vec<Term>> =
             members.iter().map(|&member| self.claims[member].bad()).collect();
-        let bad = terms.or(bad?);
-        Some(Safety { system: self.system.cone(terms, &[bad]).into(), bad })
+        Some(Safety::any_of(&self.system, &bad?, terms))
     }
 
     /// Whether each finite run to the [`Claim::bad`] formula of a claim refutes it. That is so if

@@ -39,7 +39,7 @@ pub use horn::{
 };
 pub use liveness::{Liveness, Reduced};
 pub use logic::{Classified, Logic, TEMPORAL_PREFIXES};
-pub use method::{Context, Engine, Lift, Model, Outcome, Shared, Through, Transform};
+pub use method::{Context, Engine, Lift, Listener, Model, Outcome, Shared, Through, Transform};
 pub use refinement::{Breach, Demand, Flaw, Happening, Observation, Refinement, SpaceMaker};
 pub use relation::Relation;
 pub use search::{Exhausted, Question, Route, Search};

@@ -42,7 +42,20 @@ impl<M: Model<Proof: HasTerms, Refutation: HasTerms>> HasTerms for Outcome<M> {
     }
 }
 
-type Listener = dyn FnMut(fmt::Arguments<'_>);
+/// Hears how an engine is getting on.
+pub trait Listener {
+    /// See [`Context::progress`].
+    fn progress(&mut self, status: fmt::Arguments<'_>);
+
+    /// See [`Context::promise`].
+    fn promise(&mut self, factor: f64);
+}
+
+impl Listener for () {
+    fn progress(&mut self, _: fmt::Arguments<'_>) {}
+
+    fn promise(&mut self, _: f64) {}
+}
 
 /// What every engine and transformation works with.
 pub struct Context {
@@ -54,8 +67,8 @@ pub struct Context {
     pub solver: SolverChoice,
     /// The seed of every random choice.
     pub seed: u64,
-    /// Hears what [`Self::progress`] says.
-    pub listener: Option<Box<Listener>>,
+    /// Hears what [`Self::progress`] and [`Self::promise`] say.
+    pub listener: Box<dyn Listener>,
 }
 
 impl Context {
@@ -66,8 +79,16 @@ impl Context {
             budget: Budget::unlimited(),
             solver: SolverChoice::default(),
             seed: 0,
-            listener: None,
+            listener: Box::new(()),
         }
+    }
+
+    /// Does `work` with `budget` in place of the context's own.
+    pub fn on_budget<T>(&mut self, budget: Budget, work: impl FnOnce(&mut Self) -> T) -> T {
+        let own = std::mem::replace(&mut self.budget, budget);
+        let result = work(self);
+        self.budget = own;
+        result
     }
 
     /// Does `work` for at most `time`. It gives `None` if that, and not the whole budget, runs out.
@@ -76,11 +97,7 @@ impl Context {
         time: Duration,
         work: impl FnOnce(&mut Self) -> Result<T, Stopped>,
     ) -> Result<Option<T>, Stopped> {
-        let part = self.budget.within(time);
-        let whole = std::mem::replace(&mut self.budget, part);
-        let result = work(self);
-        self.budget = whole;
-        match result {
+        match self.on_budget(self.budget.within(time), work) {
             Err(Stopped::Timeout) => self.budget.poll().map(|()| None),
             other => other.map(Some),
         }
@@ -88,9 +105,13 @@ impl Context {
 
     /// Says how far the work is, in a few words such as `depth 12`.
     pub fn progress(&mut self, status: fmt::Arguments<'_>) {
-        if let Some(listener) = &mut self.listener {
-            listener(status);
-        }
+        self.listener.progress(status);
+    }
+
+    /// Says how many times more likely than at its start the engine now is to answer before others.
+    /// A portfolio multiplies its share of the time by the latest `factor`.
+    pub fn promise(&mut self, factor: f64) {
+        self.listener.promise(factor);
     }
 }
 

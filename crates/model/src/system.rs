@@ -121,6 +121,12 @@ pub struct Safety {
 }
 
 impl Safety {
+    /// The question whether `system` reaches one of `bads`, asked of their cone of influence.
+    pub fn any_of(system: &System, bads: &[Term], terms: &mut Terms) -> Self {
+        let bad = terms.or(bads.iter().copied());
+        Self { system: system.cone(terms, &[bad]).into(), bad }
+    }
+
     /// Every term that the question holds.
     pub fn roots(&self) -> Vec<Term> {
         let mut roots = self.system.roots();

@@ -37,7 +37,7 @@ impl Engine<Circuit> for Houdini {
                 guesses.remove(broken);
             }
         }
-        Ok(Outcome::Holds(CircuitInvariant { clauses: guesses, depth: 1 }))
+        Ok(Outcome::Holds(CircuitInvariant { clauses: guesses, ..Default::default() }))
     }
 }
 

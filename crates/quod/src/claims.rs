@@ -71,10 +71,9 @@ pub(crate) fn check(session: &mut Session<'_>) -> Result<(), String> {
         other => matches!(other, Claim::Temporal(_) | Claim::Justice(_)),
     };
     if session.task.properties.iter().any(|property| ranges_over_infinite_paths(&property.claim)) {
-        let context = &mut session.task.context;
-        context.budget = session.options.budget.within(SURVEY_TIME.max(started.elapsed() / 5));
-        let survey = survey.or_else(|| Symbolic::survey(&system, context).ok().flatten());
-        context.budget = session.options.budget.clone();
+        let budget = session.options.budget.within(SURVEY_TIME.max(started.elapsed() / 5));
+        let look = |context: &mut _| Symbolic::survey(&system, context).ok().flatten();
+        let survey = survey.or_else(|| session.task.context.on_budget(budget, look));
         let Survey { dead_end, no_fair_path } = survey.unwrap_or_default();
         if dead_end {
             session.observer.warning(

@@ -61,9 +61,8 @@ impl Session<'_> {
     }
 
     fn any_of(&mut self, bads: &[Term]) -> Safety {
-        let bad = self.task.context.terms.or(bads.iter().copied());
-        let system = self.task.design().system.cone(&self.task.context.terms, &[bad]);
-        Safety { system: system.into(), bad }
+        let system = self.task.design().system.clone();
+        Safety::any_of(&system, bads, &mut self.task.context.terms)
     }
 
     /// Settles the safety properties that short or random runs violate.
@@ -73,10 +72,10 @@ impl Session<'_> {
         if !Blast::handles(&model, &context.terms) {
             return;
         }
-        let time = context.budget.remaining().map_or(Duration::MAX, |left| left / 2);
-        let runs = context.within(time, |context| harvest(&model, &bads, context));
+        let budget = context.budget.part(2, Duration::MAX);
+        let runs = context.on_budget(budget, |context| harvest(&model, &bads, context));
         // Whatever has stopped it will stop the portfolio too, which then says why.
-        for run in runs.into_iter().flatten().flatten() {
+        for run in runs.into_iter().flatten() {
             let outcome = Outcome::Violated(run);
             match model.check(&outcome, &mut self.task.context) {
                 Ok(accepted) => {

@@ -44,21 +44,19 @@ pub(crate) fn solve_formula(
         solved.accepted.notes.push(note.into());
     }
     let any_run = Liveness { system: system.clone(), justice: vec![formula.observed] };
-    let whole = context.budget.clone();
-    context.budget =
-        whole.within(whole.remaining().map_or(VACUITY_TIME, |left| VACUITY_TIME.min(left / 2)));
     let plain = Options {
         isolation: options.isolation,
         jobs: options.jobs,
         memory: options.memory,
         ..Options::default()
     };
+    let budget = context.budget.part(2, VACUITY_TIME);
     if let Ok(Ok(Solved { outcome: Outcome::Holds(_), .. })) =
-        solve(&any_run, context, &plain, &mut ())
+        context.on_budget(budget, |context| solve(&any_run, context, &plain, &mut ()))
     {
         let note = "this holds vacuously: the model has no fair infinite run";
         solved.accepted.notes.push(note.into());
     }
-    context.budget = whole;
+
     Ok(Ok(solved))
 }

@@ -120,11 +120,8 @@ fn cut_run(session: &mut Session<'_>, at_loop: bool) -> Attempted<Option<Trace>>
         return Ok(Ok(None));
     }
     let system = session.task.design().system.cone(&session.task.context.terms, &[bad]).into();
-    let whole = session.options.budget.clone();
-    session.task.context.budget =
-        whole.within(whole.remaining().map_or(Duration::MAX, |left| left / 2));
-    let solved = session.solve(&Safety { system, bad })?;
-    session.task.context.budget = whole;
+    let budget = session.options.budget.part(2, Duration::MAX);
+    let solved = session.on_budget(budget, |session| session.solve(&Safety { system, bad }))?;
     Ok(solved
         .map(|solved| if let Outcome::Violated(run) = solved.outcome { Some(run) } else { None }))
 }

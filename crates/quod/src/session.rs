@@ -6,7 +6,7 @@
 
 use crate::portfolio::{Solved, solve};
 use crate::{Answer, Goal, Observer, Options, Task, Verdict, Witness};
-use quod_base::Stopped;
+use quod_base::{Budget, Stopped};
 use quod_model::Model;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -97,6 +97,14 @@ impl<'a> Session<'a> {
     /// Runs the chosen portfolio on `model`, within the context's budget.
     pub fn solve<M: Goal>(&mut self, model: &M) -> Attempted<Solved<M>> {
         solve(model, &mut self.task.context, self.options, self.observer)
+    }
+
+    /// Does `work` with `budget` in place of the context's own.
+    pub fn on_budget<T>(&mut self, budget: Budget, work: impl FnOnce(&mut Self) -> T) -> T {
+        let own = std::mem::replace(&mut self.task.context.budget, budget);
+        let result = work(self);
+        self.task.context.budget = own;
+        result
     }
 
     /// Gives an answer the verdict of a portfolio, and announces it.

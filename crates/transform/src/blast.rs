@@ -168,7 +168,13 @@ impl Lift<Safety, Circuit> for Bits {
         context: &mut Context,
     ) -> Result<Invariant, Stopped> {
         let terms = &mut context.terms;
-        let signals = self.signals(circuit, proof.clauses.iter().flatten().copied(), terms);
+        let count = circuit.aig.count();
+        let read = proof.clauses.iter().flatten().chain(proof.gates.iter().flatten()).copied();
+        let mut signals = self.signals(circuit, read.filter(|own| own.variable() < count), terms);
+        for gate in &proof.gates {
+            let fanins = gate.map(|own| terms.signed(signals[own.variable()], !own.is_negated()));
+            signals.push(terms.and(fanins));
+        }
         // The clauses describe every moment but the first, which the initial condition describes.
         let initial =
             if self.first.is_some() { model.system.initial_condition(terms) } else { Term::FALSE };

@@ -13,7 +13,7 @@ mod sweep;
 pub use blast::Blast;
 pub use control::{SplitJumps, branches, control_variables, pinned};
 pub use forget::ForgetArrays;
-pub use horn::{Accelerate, Inline, Merge, Quantify, Slice, ToHorn, ToSystem};
+pub use horn::{Accelerate, Inline, Locate, Merge, Quantify, Slice, ToHorn, ToSystem};
 pub use liveness::{LivenessToSafety, Stabilize, SweepFair, count_rounds, in_rounds, tableau};
 pub use one_step::one_step_invariant;
 pub use reduce::{Cone, Reduction};

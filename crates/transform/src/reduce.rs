@@ -18,10 +18,12 @@ impl Transform<Circuit> for Cone {
 
 /// How a circuit relates to the larger one that it was made from.
 pub struct Reduction {
-    /// For each variable of the small circuit, an equal signal of the large one.
+    /// How many variables the large circuit has.
+    count: usize,
+    /// For each variable of the small circuit, an equal signal of the large one or of `facts`.
     origin: Vec<Lit>,
-    /// The merges, as clauses over the large circuit. They go back into every invariant.
-    facts: Vec<Vec<Lit>>,
+    /// The merges. They go back into every invariant.
+    facts: CircuitInvariant,
 }
 
 impl Reduction {
@@ -43,6 +45,7 @@ impl Reduction {
             let clauses = [vec![Lit::of(variable), !other], vec![!Lit::of(variable), other]];
             reduction
                 .facts
+                .clauses
                 .extend(clauses.into_iter().filter(|clause| !clause.contains(&Lit::TRUE)));
         }
         // Constants that the merges set free may have cut off more.
@@ -50,15 +53,32 @@ impl Reduction {
         (small, reduction.then(cone))
     }
 
-    /// This reduction followed by `next`.
-    pub(crate) fn then(mut self, next: Self) -> Self {
-        let facts: Vec<Vec<Lit>> = next.facts.iter().map(|clause| self.clause(clause)).collect();
-        self.facts.extend(facts);
-        Self { origin: self.clause(&next.origin), facts: self.facts }
+    /// The way back to `circuit` from `extended`, which only has more gates.
+    pub(crate) fn extension(circuit: &Circuit, extended: &Circuit) -> Self {
+        let (count, all) = (circuit.aig.count(), extended.aig.count());
+        let gates = (count..all).filter_map(|gate| extended.aig.fanins(gate)).collect();
+        let facts = CircuitInvariant { gates, ..CircuitInvariant::default() };
+        Self { count, origin: (0..all).map(Lit::of).collect(), facts }
     }
 
-    fn clause(&self, clause: &[Lit]) -> Vec<Lit> {
-        clause.iter().map(|literal| literal.through(&self.origin)).collect()
+    /// This reduction followed by `next`.
+    pub(crate) fn then(self, next: Self) -> Self {
+        let (facts, table) = self.with_facts(&next.facts);
+        let origin = next.origin.iter().map(|signal| signal.through(&table)).collect();
+        Self { count: self.count, origin, facts }
+    }
+
+    /// An invariant of the small circuit as one of the large, and the signal for each of its variables.
+    fn with_facts(&self, invariant: &CircuitInvariant) -> (CircuitInvariant, Vec<Lit>) {
+        let (mut whole, mut table) = (self.facts.clone(), self.origin.clone());
+        for gate in &invariant.gates {
+            table.push(Lit::of(self.count + whole.gates.len()));
+            whole.gates.push(gate.map(|fanin| fanin.through(&table)));
+        }
+        let moved = |clause: &Vec<Lit>| clause.iter().map(|own| own.through(&table)).collect();
+        whole.clauses.extend(invariant.clauses.iter().map(moved));
+        whole.depth = whole.depth.max(invariant.depth);
+        (whole, table)
     }
 
     fn copy(circuit: &Circuit, representative: &[Lit]) -> (Circuit, Self) {
@@ -104,7 +124,7 @@ impl Reduction {
             .collect();
         small.bad = copy(circuit.bad);
         small.watched = circuit.watched.iter().copied().map(copy).collect();
-        (small, Self { origin, facts: Vec::new() })
+        (small, Self { count: needed.len(), origin, facts: CircuitInvariant::default() })
     }
 }
 
@@ -141,11 +161,6 @@ impl Lift<Circuit, Circuit> for Reduction {
         proof: CircuitInvariant,
         _: &mut Context,
     ) -> Result<CircuitInvariant, Stopped> {
-        let clauses = self
-            .facts
-            .iter()
-            .cloned()
-            .chain(proof.clauses.iter().map(|clause| self.clause(clause)));
-        Ok(CircuitInvariant { clauses: clauses.collect(), depth: proof.depth.max(1) })
+        Ok(self.with_facts(&proof).0)
     }
 }

@@ -5,6 +5,20 @@ use quod_base::Stopped;
 use quod_model::{Circuit, CircuitInvariant, CircuitTrace, CircuitUnroller, Context, Start};
 use quod_sat::{AigSolver, Lit};
 
+/// An unrolling is large and at first easy, so simplifying it pays only after many conflicts.
+const LATE_SIMPLIFICATION: [(&str, i32); 2] = [("inprobeint", 10_000), ("elimint", 20_000)];
+/// Runs from initial states are found fastest by few restarts that keep the trail, and by zeros.
+const STEADY_SEARCH: [(&str, i32); 5] =
+    [("stabilizeonly", 1), ("ilb", 2), ("phase", 0), ("rephase", 0), ("target", 0)];
+
+/// A solver that suits the runs which begin at `start`.
+pub(crate) fn solver_for(start: Start) -> AigSolver {
+    match start {
+        Start::Initial => AigSolver::new(&[&LATE_SIMPLIFICATION[..], &STEADY_SEARCH].concat()),
+        Start::Anywhere => AigSolver::new(&LATE_SIMPLIFICATION),
+    }
+}
+
 pub struct Run<'a> {
     circuit: &'a Circuit,
     unroller: CircuitUnroller<'a>,
@@ -19,7 +33,7 @@ impl Unrollable for Circuit {
         let mut run = Run {
             circuit: self,
             unroller: CircuitUnroller::new(self, start),
-            solver: AigSolver::new(&[]),
+            solver: solver_for(start),
             last: 0,
         };
         run.constrain();
@@ -27,7 +41,7 @@ impl Unrollable for Circuit {
     }
 
     fn inductive_at(depth: usize) -> CircuitInvariant {
-        CircuitInvariant { clauses: Vec::new(), depth }
+        CircuitInvariant { depth, ..CircuitInvariant::default() }
     }
 }
 

@@ -3,6 +3,8 @@
 mod bits;
 mod words;
 
+pub(crate) use bits::solver_for;
+
 use quod_base::Stopped;
 use quod_model::{Context, Engine, Model, Outcome, Start};
 

@@ -68,11 +68,9 @@ impl Explicit {
 
 /// `route`, or a shortest run to a fault if a small search finds one.
 fn shortened(route: Route, model: &Search, context: &mut Context) -> Outcome<Search> {
-    let whole = context.budget.clone();
-    context.budget = whole
-        .within(whole.remaining().map_or(SHORTENING_TIME, |left| SHORTENING_TIME.min(left / 4)));
-    let shortest = Explicit { reduces: true, bound: None, threads: 1 }.run(model, context);
-    context.budget = whole;
+    let mut search = Explicit { reduces: true, bound: None, threads: 1 };
+    let budget = context.budget.part(4, SHORTENING_TIME);
+    let shortest = context.on_budget(budget, |context| search.run(model, context));
     shortest
         .ok()
         .filter(|found| matches!(found, Outcome::Violated(_)))

@@ -65,6 +65,11 @@ impl Frames {
         });
     }
 
+    /// To be called when the initial states have changed.
+    pub fn forget_initial(&mut self) {
+        self.frames[0].solver = None;
+    }
+
     /// The lemmas that are known up to `level` and no further.
     pub fn lemmas(&mut self, level: usize) -> &mut Vec<Lemma> {
         &mut self.frames[level].lemmas

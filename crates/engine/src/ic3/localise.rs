@@ -4,7 +4,7 @@
 
 use quod_base::{Budget, Stopped};
 use quod_model::{Circuit, CircuitTrace, CircuitUnroller, Latch, Start};
-use quod_sat::{AigSolver, Lit};
+use quod_sat::Lit;
 
 /// What a counterexample of the abstraction turned out to be.
 pub enum Finding {
@@ -13,16 +13,20 @@ pub enum Finding {
     Needs(Vec<usize>),
 }
 
-/// Looks for a run of `circuit` that is as long as `run` and ends in a bad moment.
+/// Looks for a run of `circuit` from `resets` that is as long as `run` and ends in a bad moment.
 pub fn examine(
     circuit: &Circuit,
+    resets: &[Option<bool>],
     hidden: &[usize],
     run: &CircuitTrace,
     budget: &Budget,
 ) -> Result<Finding, Stopped> {
-    let (switched, switches) = with_switches(circuit, hidden);
-    let (mut unroller, mut solver) =
-        (CircuitUnroller::new(&switched, Start::Initial), AigSolver::new(&[]));
+    let (mut switched, switches) = with_switches(circuit, hidden);
+    switched.latches.iter_mut().zip(resets).for_each(|(latch, &reset)| latch.reset = reset);
+    let (mut unroller, mut solver) = (
+        CircuitUnroller::new(&switched, Start::Initial),
+        crate::bounded::solver_for(Start::Initial),
+    );
     let length = run.inputs.len();
     let constraints = (0..length).flat_map(|moment| {
         switched.constraints.iter().map(move |&constraint| (constraint, moment))

@@ -35,10 +35,11 @@ pub struct Ic3 {
     pub localise: bool,
 }
 
-struct Search<'a> {
+/// A search that can go on after a counterexample.
+pub(crate) struct Search<'a> {
     options: Ic3,
     circuit: &'a Circuit,
-    context: &'a mut Context,
+    pub context: &'a mut Context,
     transition: Transition,
     frames: Frames,
     obligations: Obligations,
@@ -55,15 +56,25 @@ impl Engine<Circuit> for Ic3 {
         circuit: &Circuit,
         context: &mut Context,
     ) -> Result<Outcome<Circuit>, Stopped> {
+        self.start(circuit, context)?.run()
+    }
+}
+
+impl Ic3 {
+    /// A search that has not asked anything yet. The circuit's watched signals are *flags*: latches
+    /// that only the bad signal and other flags read, and never negated.
+    pub(crate) fn start<'a>(
+        self,
+        circuit: &'a Circuit,
+        context: &'a mut Context,
+    ) -> Result<Search<'a>, Stopped> {
         // A signal over hidden latches would have no next value.
-        let options = Self { signals: self.signals && !self.localise, ..*self };
+        let options = Self { signals: self.signals && !self.localise, ..self };
         let mut transition = Transition::new(circuit, options.signals, &context.budget)?;
-        for role in transition.roles.iter_mut().filter(|_| options.localise) {
-            if let Role::Latch(position) = *role {
-                *role = Role::Hidden(position);
-            }
+        if options.localise {
+            transition.hide_latches();
         }
-        let mut search = Search {
+        Ok(Search {
             options,
             circuit,
             context,
@@ -73,13 +84,20 @@ impl Engine<Circuit> for Ic3 {
             activity: vec![0.0; transition.origin.len()],
             increment: 1.0,
             transition,
-        };
-        search.run()
+        })
     }
 }
 
 impl Search<'_> {
-    fn run(&mut self) -> Result<Outcome<Circuit>, Stopped> {
+    /// Lets the flag of this number, which has been set in all initial states, start unset. Every
+    /// lemma stays true, since fewer flags lead into no cube that more flags do not lead into.
+    pub fn lower(&mut self, flag: usize) {
+        self.transition.lower(flag);
+        self.frames.forget_initial();
+    }
+
+    /// Goes on until there is a proof or another counterexample.
+    pub fn run(&mut self) -> Result<Outcome<Circuit>, Stopped> {
         loop {
             while let Some(start) = self.block_bad_states()? {
                 if let Some(run) = self.confirm(&start)? {
@@ -95,7 +113,7 @@ impl Search<'_> {
                     .map(|cube| cube.iter().map(|literal| !literal.through(origin)).collect());
                 let mut clauses: Vec<Vec<_>> = clauses.collect();
                 clauses.sort_by_key(Vec::len);
-                return Ok(Outcome::Holds(CircuitInvariant { clauses, depth: 1 }));
+                return Ok(Outcome::Holds(CircuitInvariant { clauses, ..Default::default() }));
             }
             self.context.progress(format_args!(
                 "frame {}, {} lemmas",
@@ -181,7 +199,8 @@ impl Search<'_> {
     fn confirm(&mut self, start: &Obligation) -> Result<Option<CircuitTrace>, Stopped> {
         let roles = &mut self.transition.roles;
         let mut run = CircuitTrace::default();
-        run.initial.extend(self.circuit.latches.iter().map(|latch| latch.reset == Some(true)));
+        let resets = &self.transition.resets;
+        run.initial.extend(resets.iter().map(|&reset| reset == Some(true)));
         for literal in start.cube.iter() {
             if let Role::Latch(position) = roles[literal.variable()] {
                 run.initial[position as usize] = !literal.is_negated();
@@ -205,7 +224,8 @@ impl Search<'_> {
         if hidden.is_empty() {
             return Ok(Some(run));
         }
-        let needed = match localise::examine(self.circuit, &hidden, &run, &self.context.budget)? {
+        let budget = &self.context.budget;
+        let needed = match localise::examine(self.circuit, resets, &hidden, &run, budget)? {
             Finding::Real(run) => return Ok(Some(run)),
             Finding::Needs(latches) => latches,
         };
@@ -218,6 +238,9 @@ impl Search<'_> {
             }
         }
         self.obligations = Obligations::default();
+        // With most latches back, this search only repeats that of plain IC3.
+        let still_hidden = (hidden.len() - needed.len()) as f64 / self.circuit.latches.len() as f64;
+        self.context.promise((still_hidden / 0.75).clamp(0.2, 1.0));
         Ok(None)
     }
 }

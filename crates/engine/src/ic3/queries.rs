@@ -117,6 +117,8 @@ impl Search<'_> {
             // In the opposite order, other literals turn out to be implied.
             state.reverse();
         }
+        // An unset flag never helps towards a bad state.
+        state.retain(|&literal| !self.transition.flags.contains(&!literal));
         state.sort_unstable();
         Ok((state.into(), inputs))
     }

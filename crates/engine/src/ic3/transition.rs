@@ -28,6 +28,10 @@ pub struct Transition {
     next: Vec<Lit>,
     /// For each literal, whether it is false in every initial state.
     never_initial: Vec<bool>,
+    /// The first value of each latch, by its position in the circuit.
+    pub resets: Vec<Option<bool>>,
+    /// The circuit's watched latches.
+    pub flags: Vec<Lit>,
     pub constraints: Vec<Lit>,
     pub bad: Lit,
 }
@@ -88,9 +92,32 @@ impl Transition {
             roles,
             next,
             never_initial,
+            resets: circuit.latches.iter().map(|latch| latch.reset).collect(),
+            flags: circuit.watched.iter().map(|flag| flag.through(&image)).collect(),
             constraints,
             bad: circuit.bad.through(&image),
         })
+    }
+
+    /// Cuts all latches but the flags loose.
+    pub fn hide_latches(&mut self) {
+        for (variable, role) in self.roles.iter_mut().enumerate() {
+            if let Role::Latch(position) = *role
+                && !self.flags.contains(&Lit::of(variable))
+            {
+                *role = Role::Hidden(position);
+            }
+        }
+    }
+
+    /// Lets the flag of this number start unset.
+    pub fn lower(&mut self, flag: usize) {
+        let flag = self.flags[flag];
+        let Role::Latch(position) = self.roles[flag.variable()] else {
+            unreachable!("flags are latches, and never hidden")
+        };
+        self.resets[position as usize] = Some(false);
+        (self.never_initial[flag.code()], self.never_initial[(!flag).code()]) = (true, false);
     }
 
     #[inline]

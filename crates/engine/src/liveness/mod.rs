@@ -1,7 +1,9 @@
 //! Engines that look for fair runs by asking other engines.
 
+mod countdown;
 mod rlive;
 
+pub use countdown::Countdown;
 pub use rlive::Rlive;
 
 use quod_base::Stopped;

@@ -71,12 +71,8 @@ impl Engine<Refinement> for Refine {
         };
         let mut breach = product.breach(fault)?;
         if breach.steps.len() > 1 && !matches!(breach.flaw, Flaw::Divergence(_)) {
-            let whole = context.budget.clone();
-            let time = SHORTENING_TIME.max(started.elapsed() / 4);
-            context.budget =
-                whole.within(whole.remaining().map_or(time, |left| time.min(left / 2)));
-            let shorter = product.search(false, context);
-            context.budget = whole;
+            let budget = context.budget.part(2, SHORTENING_TIME.max(started.elapsed() / 4));
+            let shorter = context.on_budget(budget, |context| product.search(false, context));
             if let Ok(Some(fault)) = shorter {
                 breach = product.breach(fault)?;
             }

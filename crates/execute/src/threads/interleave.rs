@@ -145,13 +145,11 @@ impl Engine<Question> for Interleavings {
                     }
                     _ => {}
                 }
-                if let Some(listener) = &mut context.listener {
-                    listener(format_args!(
-                        "{} states, {} racing statements",
-                        search.seen.len(),
-                        search.points.len()
-                    ));
-                }
+                context.listener.progress(format_args!(
+                    "{} states, {} racing statements",
+                    search.seen.len(),
+                    search.points.len()
+                ));
             }
             if search.marked.is_empty() {
                 let method = if self.crowds {

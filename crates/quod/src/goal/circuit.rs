@@ -17,6 +17,17 @@ impl Default for Cache {
     }
 }
 
+/// The variant of IC3 that `stage` names, if it names one.
+pub fn ic3(stage: &Stage) -> Option<Ic3> {
+    Some(match stage.engine.as_str() {
+        "ic3" => Ic3::default(),
+        "ic3-ctg" => Ic3 { eager: true, ..Ic3::default() },
+        "ic3-signals" => Ic3 { signals: true, ..Ic3::default() },
+        "ic3-local" => Ic3 { localise: true, ..Ic3::default() },
+        _ => return None,
+    })
+}
+
 /// The bit-level engine of `stage` behind `transforms`, or `None` if the stage's engine does not
 /// work on bits. `cache` may be given only if the engine will run on the portfolio's own model.
 pub fn engine(
@@ -29,10 +40,7 @@ pub fn engine(
         name @ ("kind" | "kind-step") => {
             Box::new(Induction { bound: stage.bound, step_first: name != "kind" })
         }
-        "ic3" => Box::new(Ic3::default()),
-        "ic3-ctg" => Box::new(Ic3 { eager: true, ..Ic3::default() }),
-        "ic3-signals" => Box::new(Ic3 { signals: true, ..Ic3::default() }),
-        "ic3-local" => Box::new(Ic3 { localise: true, ..Ic3::default() }),
+        _ if let Some(ic3) = ic3(stage) => Box::new(ic3),
         "sim" => Box::new(Simulation { bound: stage.bound }),
         _ => return Ok(None),
     };

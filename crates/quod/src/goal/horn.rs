@@ -10,7 +10,9 @@ use quod_model::{
 };
 use quod_smt::{BitSolver, has_only};
 use quod_term::{Sort, Terms};
-use quod_transform::{Accelerate, Inline, Merge, Quantify, Slice, ToSystem, one_step_invariant};
+use quod_transform::{
+    Accelerate, Inline, Locate, Merge, Quantify, Slice, ToSystem, one_step_invariant,
+};
 use std::time::{Duration, Instant};
 
 type Boxed = Box<dyn Engine<Horn>>;
@@ -23,7 +25,7 @@ pub struct Cache(Shared<Horn, Inline>, Shared<Horn, Slice>);
 
 impl Default for Cache {
     fn default() -> Self {
-        Self(Shared::new(Inline), Shared::new(Slice))
+        Self(Shared::new(Inline::default()), Shared::new(Slice))
     }
 }
 
@@ -43,7 +45,8 @@ impl Goal for Horn {
 
     fn engine(&self, stage: &Stage, terms: &Terms, cache: &Cache) -> Result<Boxed, String> {
         let on_clauses = |name: &&String| {
-            ["invariants", "phases", "quantify", "accelerate", "merge"].contains(&name.as_str())
+            ["locations", "invariants", "phases", "quantify", "accelerate", "merge"]
+                .contains(&name.as_str())
         };
         let (outer, inner) =
             stage.transform.split_at(stage.transform.iter().take_while(on_clauses).count());
@@ -64,6 +67,10 @@ impl Goal for Horn {
             }
         };
         let engine = outer.iter().rfold(engine, |engine, name| match name.as_str() {
+            "locations" => Box::new(Through(
+                Locate,
+                Through(Inline { explicit: true }, Through(Slice, engine)),
+            )),
             "quantify" => Box::new(Through(Quantify, engine)),
             "merge" => Box::new(Through(Merge, engine)),
             "accelerate" => Box::new(Through(Accelerate, engine)),
@@ -87,11 +94,9 @@ impl Engine<Horn> for OnSystem {
             Outcome::Holds(proof) if !ToSystem::lifts(&safety, &proof, &context.terms) => proof,
             outcome => return layout.outcome(horn, &safety, outcome, context),
         };
-        let whole = context.budget.clone();
-        let spare = whole.remaining().map_or(Duration::MAX, |left| left / 8);
-        context.budget = whole.within(CONVERSION.max(started.elapsed() / 4).min(spare));
-        let converted = one_step_invariant(&safety, proof.clone(), context);
-        context.budget = whole;
+        let budget = context.budget.part(8, CONVERSION.max(started.elapsed() / 4));
+        let converted = context
+            .on_budget(budget, |context| one_step_invariant(&safety, proof.clone(), context));
         if let Ok(formula) = converted {
             return Ok(Outcome::Holds(layout.model(horn, &safety, formula, &mut context.terms)));
         }

@@ -3,7 +3,7 @@
 use super::Goal;
 use crate::Stage;
 use quod_base::Stopped;
-use quod_engine::{InCone, KLiveness, Rlive};
+use quod_engine::{Countdown, InCone, KLiveness, Rlive};
 use quod_model::{Context, Engine, Liveness, Outcome, Shared, Through};
 use quod_term::Terms;
 use quod_transform::{Blast, LivenessToSafety, Stabilize, SweepFair};
@@ -95,10 +95,20 @@ impl Goal for Liveness {
         behind.build(&sample, terms)?;
         let is_finite =
             sample.system.variables.iter().all(|variable| terms.sort(variable.term).is_finite());
+        let on_bits = Blast::handles(&sample, terms)
+            && behind.0.transform.is_empty()
+            && stage
+                .solver
+                .as_deref()
+                .unwrap_or("auto")
+                .parse::<quod_smt::SolverChoice>()?
+                .blasts();
+        let incremental = super::circuit::ic3(&behind.0).filter(|ic3| on_bits && !ic3.signals);
         reductions.dedup();
         let engine: Box<dyn Engine<Self>> = match reductions[..] {
             [] if is_finite || stage.engine == "bmc" => Box::new(Through(LivenessToSafety, behind)),
             [L2S] => Box::new(Through(LivenessToSafety, behind)),
+            [K_LIVENESS] if let Some(ic3) = incremental => Box::new(Countdown(ic3)),
             [] | [K_LIVENESS] => Box::new(KLiveness(behind)),
             [RLIVE] => Box::new(Rlive(behind)),
             _ => {

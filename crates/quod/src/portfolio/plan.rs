@@ -66,6 +66,12 @@ pub struct Stage {
     /// In a parallel portfolio, the seconds for which the stage leaves busy cores to the others.
     #[serde(default, deserialize_with = "positive")]
     pub after: Option<f64>,
+    /// In a parallel portfolio, the seconds that the stage gets on joining, before its weight counts.
+    #[serde(default, deserialize_with = "positive")]
+    pub lead: Option<f64>,
+    /// In a parallel portfolio, how long the stage may run without progress before its share shrinks.
+    #[serde(default, deserialize_with = "positive")]
+    pub patience: Option<f64>,
     /// How many threads the engine may use. A stage that runs alone gets all jobs.
     #[serde(skip)]
     pub threads: usize,

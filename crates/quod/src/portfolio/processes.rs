@@ -6,10 +6,10 @@
 
 use super::attempt::{Attempt, Failures, Solved};
 use super::worker::{Sender, Worker, resident_bytes};
-use crate::{Goal, Options, Schedule};
+use crate::{Goal, Options, Schedule, Stage};
 use quod_base::Stopped;
 use quod_check::Accepted;
-use quod_model::{Context, Outcome};
+use quod_model::{Context, Listener, Outcome};
 use quod_term::Pack;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -21,10 +21,13 @@ const TURNS: std::ops::RangeInclusive<Duration> =
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// A stage that is checking its witness is very likely to win, so its weight grows by this factor.
 const CHECKING_BOOST: f64 = 50.0;
+/// The part of its weight that a stage keeps however long it has been stuck.
+const LEAST_HOPE: f64 = 0.25;
 
 #[derive(Serialize, Deserialize)]
 enum Message<T> {
     Progress(String),
+    Promise(f64),
     Checking,
     Done(Result<(Pack<T>, Accepted), Stopped>),
 }
@@ -39,6 +42,9 @@ struct Slot<M: Goal> {
     pass: Option<f64>,
     checking: bool,
     status: String,
+    /// The value of `used` when the stage last reported progress.
+    progressed: Duration,
+    promise: f64,
 }
 
 /// The stages of a portfolio and their workers, which end with it.
@@ -58,6 +64,8 @@ impl<M: Goal> Race<M> {
             pass: None,
             checking: false,
             status: String::new(),
+            progressed: Duration::ZERO,
+            promise: 1.0,
         };
         Self { slots: attempts.into_iter().map(slot).collect(), schedule, started: Instant::now() }
     }
@@ -107,7 +115,8 @@ impl<M: Goal> Race<M> {
                 match end.or((heaviest == Some(position)).then_some(Err(Stopped::Memory))) {
                     Some(Ok(solved)) => {
                         let slot = &mut slots[position];
-                        (slot.worker, slot.used, slot.checking) = (None, Duration::ZERO, false);
+                        (slot.worker, slot.checking, slot.promise) = (None, false, 1.0);
+                        (slot.used, slot.progressed) = Default::default();
                         return Some((solved, slot.age));
                     }
                     Some(Err(stopped)) => {
@@ -141,7 +150,8 @@ fn choose<M: Goal>(
         .iter_mut()
         .filter(|slot| slot.attempt.stage.after.unwrap_or(0.0) <= elapsed.as_secs_f64())
     {
-        slot.pass.get_or_insert(level);
+        let Stage { lead, weight, .. } = slot.attempt.stage;
+        slot.pass.get_or_insert(level - lead.unwrap_or(0.0) / weight.unwrap_or(1.0));
     }
     let mut order: Vec<usize> = (0..slots.len()).collect();
     let rank = |position: usize| slots[position].pass.unwrap_or(f64::INFINITY);
@@ -169,22 +179,30 @@ impl<M: Goal> Slot<M> {
         Ok(())
     }
 
+    /// The stage's present share of the time.
+    fn weight(&self) -> f64 {
+        let Stage { weight, patience, .. } = self.attempt.stage;
+        let stalled = (self.used - self.progressed).as_secs_f64();
+        let hope = patience.map_or(1.0, |patience| (patience / stalled).clamp(LEAST_HOPE, 1.0));
+        weight.unwrap_or(1.0) * if self.checking { CHECKING_BOOST } else { self.promise * hope }
+    }
+
     /// Accounts for a turn and reads the worker's messages. Gives the stage's result, if it has ended.
     fn update(
         &mut self,
         elapsed: Duration,
         context: &mut Context,
     ) -> Option<Result<Solved<M>, Stopped>> {
+        let weight = self.weight();
         let (worker, stage) = (self.worker.as_mut()?, &self.attempt.stage);
         if !worker.is_paused() {
-            let weight =
-                stage.weight.unwrap_or(1.0) * if self.checking { CHECKING_BOOST } else { 1.0 };
             self.used += elapsed;
             self.pass = self.pass.map(|pass| pass + elapsed.as_secs_f64() / weight);
         }
         while let Some(message) = worker.receive::<Message<Outcome<M>>>() {
             match message {
-                Message::Progress(status) => self.status = status,
+                Message::Progress(status) => (self.status, self.progressed) = (status, self.used),
+                Message::Promise(factor) => self.promise = factor,
                 Message::Checking => {
                     (self.checking, self.status, self.pass) = (
                         true,
@@ -209,17 +227,30 @@ impl<M: Goal> Slot<M> {
     }
 }
 
+/// Passes on what a worker's engine says.
+struct Reporter {
+    sender: Rc<Sender>,
+    reported: Instant,
+}
+
+impl Listener for Reporter {
+    fn progress(&mut self, status: std::fmt::Arguments<'_>) {
+        if self.reported.elapsed() >= PROGRESS_INTERVAL {
+            self.reported = Instant::now();
+            self.sender.send(&Message::<()>::Progress(status.to_string()));
+        }
+    }
+
+    fn promise(&mut self, factor: f64) {
+        self.sender.send(&Message::<()>::Promise(factor));
+    }
+}
+
 /// What a worker does with its life.
 fn work<M: Goal>(attempt: &mut Attempt<M>, model: &M, context: &mut Context, sender: Sender) {
     let (shared, sender) = (context.terms.count(), Rc::new(sender));
-    let send = move |message: Message<Outcome<M>>| sender.send(&message);
-    let (report, mut reported) = (send.clone(), Instant::now());
-    context.listener = Some(Box::new(move |status| {
-        if reported.elapsed() >= PROGRESS_INTERVAL {
-            reported = Instant::now();
-            report(Message::Progress(status.to_string()));
-        }
-    }));
+    context.listener = Box::new(Reporter { sender: sender.clone(), reported: Instant::now() });
+    let send = |message: Message<Outcome<M>>| sender.send(&message);
     let solved = attempt.search(model, context).and_then(|outcome| {
         send(Message::Checking);
         attempt.check(model, outcome, context)

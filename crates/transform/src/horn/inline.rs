@@ -4,15 +4,20 @@
 use super::history::{Origin, expand};
 use super::tidy::tidy;
 use quod_base::{Set, Stopped};
-use quod_model::{Clause, Context, Derivation, Horn, Lift, Solution, Transform};
-use quod_term::Term;
+use quod_model::{
+    Application, Clause, Context, Derivation, Horn, Interpretation, Lift, Solution, Transform,
+};
+use quod_term::{Term, Terms};
 
 /// How many terms inlining one predicate may add by copying.
 const MOST_COPIED: usize = 20_000;
 
 /// Simplifies clauses and removes predicates. Those that remain keep their positions.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Inline;
+pub struct Inline {
+    /// Removes only predicates for which a model can state a formula.
+    pub explicit: bool,
+}
 
 /// What [`Inline`] did.
 pub struct Inlined {
@@ -23,6 +28,9 @@ pub struct Inlined {
     removed: Vec<Option<Option<Term>>>,
     /// For each predicate, the heads of the source's clauses that use it.
     successors: Vec<Vec<usize>>,
+    /// If definitions must be explicit: each predicate in the order of its removal, with the clauses
+    /// that then used it.
+    uses: Option<Vec<(usize, Vec<Clause>)>>,
 }
 
 impl Transform<Horn> for Inline {
@@ -40,6 +48,7 @@ impl Transform<Horn> for Inline {
             current: (0..count).collect(),
             removed: vec![None; source.predicates.len()],
             successors: source.users().into_iter().map(heads).collect(),
+            uses: self.explicit.then(Vec::new),
         };
         let mut horn = source.clone();
         done.prune(&mut horn);
@@ -158,6 +167,13 @@ impl Inlined {
             {
                 continue;
             }
+            if let Some(uses) = &mut self.uses {
+                let clauses = Vec::from_iter(users.iter().map(|&user| horn.clauses[user].clone()));
+                if !clauses.iter().all(|clause| is_function(clause, &context.terms)) {
+                    continue;
+                }
+                uses.push((predicate, clauses));
+            }
             users.dedup();
             touched.extend(sources.iter().chain(&users).copied());
             self.removed[predicate] = Some(None);
@@ -192,6 +208,30 @@ impl Inlined {
     }
 }
 
+/// Whether the variables of `clause` are just the arguments of its one premise.
+fn is_function(clause: &Clause, terms: &Terms) -> bool {
+    let [premise] = &clause.premises[..] else { return false };
+    let mut arguments = premise.arguments.clone();
+    arguments.sort_unstable();
+    arguments == terms.variables(clause.roots())
+}
+
+/// The weakest formula over `parameters` for the premise of `clause`, which [`is_function`], under
+/// which the clause holds in `model`.
+fn precondition(
+    clause: &Clause,
+    parameters: &[Term],
+    (horn, model): (&Horn, &Interpretation),
+    terms: &mut Terms,
+) -> Term {
+    let (clause, _) = clause.with_premise_variables(terms, parameters);
+    let head = clause.head.map_or(Term::FALSE, |Application { predicate, arguments }| {
+        let definition = model.definitions[predicate].expect("removed later, or never");
+        horn.predicates[predicate].instance(terms, definition, &arguments)
+    });
+    terms.implies(clause.constraint, head)
+}
+
 /// Whether to inline a predicate with these clauses.
 fn pays(horn: &Horn, sources: &[usize], users: &[usize], context: &Context) -> bool {
     let size = |clauses: &[usize]| -> usize {
@@ -224,14 +264,22 @@ impl Lift<Horn, Horn> for Inlined {
 
     fn proof(
         &self,
-        _: &Horn,
+        source: &Horn,
         _: &Horn,
         solution: Solution,
-        _: &mut Context,
+        context: &mut Context,
     ) -> Result<Solution, Stopped> {
         Ok(solution.map(|model| {
             for (definition, removed) in model.definitions.iter_mut().zip(&self.removed) {
                 *definition = removed.unwrap_or(*definition);
+            }
+            for (predicate, clauses) in self.uses.iter().flatten().rev() {
+                let (parameters, terms) =
+                    (&source.predicates[*predicate].parameters, &mut context.terms);
+                let parts =
+                    clauses.iter().map(|own| precondition(own, parameters, (source, model), terms));
+                let parts: Vec<Term> = parts.collect();
+                model.definitions[*predicate] = Some(terms.and(parts));
             }
         }))
     }

@@ -42,7 +42,7 @@ impl Transform<Liveness> for SweepFair {
     fn apply(&self, model: &Liveness, context: &mut Context) -> Result<(Liveness, Swept), Stopped> {
         let (question, large, bits) = blasted(model, context)?;
         let (cone, reduction) = Reduction::cone(&large);
-        let (small, merges) = Sweep.within(SWEEPING_TIME, &cone, context)?;
+        let (small, merges) = Sweep::within(SWEEPING_TIME, &cone, context)?;
 
         let terms = &mut context.terms;
         let states = small.latches.iter().map(|latch| &latch.state);

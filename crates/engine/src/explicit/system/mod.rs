@@ -65,14 +65,12 @@ impl Reach {
         };
         if graph.is_reduced {
             // A reduced search takes steps that the fault does not need.
-            let (whole, time) = (context.budget.clone(), SHORTENING_TIME.max(started.elapsed()));
-            context.budget =
-                whole.within(whole.remaining().map_or(time, |left| time.min(left / 4)));
+            let budget = context.budget.part(4, SHORTENING_TIME.max(started.elapsed()));
             let full = Plan { reduction: Reduction::None, ..plan };
-            if let Ok((graph, Some(state))) = self.engine.search(&mut space, full, context) {
+            let search = |context: &mut Context| self.engine.search(&mut space, full, context);
+            if let Ok((graph, Some(state))) = context.on_budget(budget, search) {
                 route = graph.run_to(state);
             }
-            context.budget = whole;
         }
         space.trace(&route, 0).map(Outcome::Violated)
     }

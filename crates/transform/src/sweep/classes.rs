@@ -1,15 +1,13 @@
-//! Merging latches and gates that are equal in every reachable state (van Eijk, "Sequential
+//! Finding latches and gates that are equal in every reachable state (van Eijk, "Sequential
 //! Equivalence Checking Based on Structural Similarities").
 //!
 //! Simulation guesses classes of equal signals. Counterexamples to induction split the classes,
 //! until the equalities that remain are inductive together.
 
-use crate::Reduction;
 use quod_base::{Budget, Map, Stopped};
-use quod_model::{Circuit, Context, Simulator, Start, Transform};
+use quod_model::{Circuit, Context, Simulator, Start};
 use quod_sat::{Aig, ConeSolver, Definitions, Lit, Query};
 use std::rc::Rc;
-use std::time::Duration;
 
 /// Simulation ends after this many moments without a split.
 const PATIENCE_AT_FIRST: usize = 32;
@@ -17,17 +15,14 @@ const PATIENCE_AFTER_COUNTEREXAMPLE: usize = 2;
 /// An equality that takes more conflicts than this is given up.
 const CONFLICTS: u64 = 1000;
 
-/// Merges equal latches and gates, and removes those that are constant.
-pub struct Sweep;
-
-struct Classes<'a> {
+pub struct Classes<'a> {
     circuit: &'a Circuit,
     /// For each variable, the literal of the smallest one that it seems to equal.
-    representative: Vec<Lit>,
+    pub representative: Vec<Lit>,
     /// The variables that do not represent themselves, in order.
     members: Vec<usize>,
     simulator: Simulator<'a>,
-    budget: &'a Budget,
+    budget: Budget,
 }
 
 /// One moment of the circuit, in which every signal is read from its representative.
@@ -38,51 +33,31 @@ struct Moment {
     merged: Vec<Lit>,
 }
 
-impl Transform<Circuit> for Sweep {
-    type Target = Circuit;
-    type Lift = Reduction;
-
-    fn apply(
-        &self,
-        circuit: &Circuit,
-        context: &mut Context,
-    ) -> Result<(Circuit, Reduction), Stopped> {
-        let (simulator, budget) = (Simulator::new(circuit, context.seed), context.budget.clone());
-        let representative =
-            simulator.words().iter().map(|word| Lit::from(word & 1 == 1)).collect();
-        let mut classes = Classes {
+impl<'a> Classes<'a> {
+    /// The classes that random runs do not split.
+    pub fn guess(circuit: &'a Circuit, context: &Context) -> Result<Self, Stopped> {
+        let simulator = Simulator::new(circuit, context.seed);
+        let mut classes = Self {
             circuit,
-            representative,
+            representative: simulator.words().iter().map(|word| Lit::from(word & 1 == 1)).collect(),
             members: (1..circuit.aig.count()).collect(),
             simulator,
-            budget: &budget,
+            budget: context.budget.clone(),
         };
         classes.simulate(PATIENCE_AT_FIRST)?;
+        Ok(classes)
+    }
+
+    /// Splits the classes until they are proved, and gives each variable's representative.
+    pub fn settle(mut self, context: &mut Context) -> Result<Vec<Lit>, Stopped> {
         for start in [Start::Initial, Start::Anywhere] {
-            while !classes.prove(start)? {
-                context.progress(format_args!("{} signals may merge", classes.members.len()));
+            while !self.prove(start)? {
+                context.progress(format_args!("{} signals may merge", self.members.len()));
             }
         }
-        Ok(Reduction::merge(circuit, &classes.representative))
+        Ok(self.representative)
     }
-}
 
-impl Sweep {
-    /// Like [`Transform::apply`], but merges nothing if that takes longer than `time`.
-    pub(crate) fn within(
-        &self,
-        time: Duration,
-        circuit: &Circuit,
-        context: &mut Context,
-    ) -> Result<(Circuit, Reduction), Stopped> {
-        match context.within(time, |context| self.apply(circuit, context))? {
-            Some(swept) => Ok(swept),
-            None => Ok(Reduction::cone(circuit)),
-        }
-    }
-}
-
-impl Classes<'_> {
     /// Splits the classes by the simulator's present moment and those that follow.
     fn simulate(&mut self, patience: usize) -> Result<(), Stopped> {
         let mut quiet = 0;
@@ -167,9 +142,9 @@ impl Classes<'_> {
             }
             let query =
                 |same_domain| Query { clause: &[], same_domain, conflicts: Some(CONFLICTS) };
-            let mut differ = solver.solve(&[own, !merged], query(false), self.budget)?;
+            let mut differ = solver.solve(&[own, !merged], query(false), &self.budget)?;
             if differ == Some(false) {
-                differ = solver.solve(&[!own, merged], query(true), self.budget)?;
+                differ = solver.solve(&[!own, merged], query(true), &self.budget)?;
             }
             proved &= differ == Some(false);
             match differ {

@@ -241,7 +241,9 @@ impl<'a> Reader<'a> {
         }
         self.effects.reads_input = is_input;
         match self.entries[entry].kind {
-            Kind::Scope => Err(self.error(site, "expected a value, found an instance")),
+            Kind::Scope | Kind::Prefix => {
+                Err(self.error(site, "expected a value, found an instance"))
+            }
             Kind::Running => Ok(Value::truth_of(self.is_running(self.entries[entry].process))),
             Kind::Define(expression, scope) | Kind::Parameter(expression, scope) => {
                 self.value(expression, At { scope, is_next })

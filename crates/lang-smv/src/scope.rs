@@ -19,8 +19,10 @@ pub(crate) enum Key<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Kind {
-    /// An instance, or the start of a name with dots.
+    /// An instance.
     Scope,
+    /// The start of a name with dots or subscripts, which is not declared itself.
+    Prefix,
     /// Its first and last index.
     Array(i128, i128),
     Variable(usize),
@@ -307,7 +309,7 @@ impl<'a> Reader<'a> {
         let (above, name) = deeper(|| self.parent(written.operands[0], scope))?;
         let parent = match self.children.get(&(above, name)) {
             None if name == Key::Name("self") => Some(scope),
-            None => Some(self.add(above, name, Kind::Scope)),
+            None => Some(self.add(above, name, Kind::Prefix)),
             Some(&entry) => self.behind(entry, target)?,
         };
         parent
@@ -318,6 +320,13 @@ impl<'a> Reader<'a> {
     fn declare(&mut self, target: Id, scope: usize, kind: Kind) -> Read<usize> {
         let (parent, key) = self.parent(target, scope)?;
         match self.children.get(&(parent, key)) {
+            // Flattened models have both `a.b.0` and `a.b`.
+            Some(&entry)
+                if matches!((self.entries[entry].kind, kind), (Kind::Prefix, Kind::Define(..))) =>
+            {
+                self.entries[entry].kind = kind;
+                Ok(entry)
+            }
             Some(&entry) => {
                 Err(self.error(target, format!("`{}` is declared twice", self.entries[entry].name)))
             }
@@ -358,8 +367,8 @@ impl<'a> Reader<'a> {
                 let (index, _) =
                     self.apart(|reader| reader.value(written.operands[1], At::now(scope)))?;
                 match (self.entries[parent].kind, index.constant(self.terms)) {
-                    (Kind::Scope, Ok(index)) => (parent, Key::Index(index)),
-                    (Kind::Array(low, high), Ok(index)) if (low..=high).contains(&index) => {
+                    (Kind::Scope | Kind::Prefix, Ok(index)) => (parent, Key::Index(index)),
+                    (_, Ok(index)) if self.children.contains_key(&(parent, Key::Index(index))) => {
                         (parent, Key::Index(index))
                     }
                     _ => return Ok(None),
@@ -369,7 +378,9 @@ impl<'a> Reader<'a> {
         };
         let is_symbol = matches!(written.form, Form::Name) && self.symbols.contains(text);
         match self.children.get(&(parent, key)) {
-            Some(&entry) if is_symbol && !matches!(self.entries[entry].kind, Kind::Scope) => {
+            Some(&entry)
+                if is_symbol && !matches!(self.entries[entry].kind, Kind::Scope | Kind::Prefix) =>
+            {
                 Err(self.error(
                     expression,
                     format!("`{text}` is ambiguous: it is also a value of an enumeration"),

@@ -5,6 +5,7 @@ mod in_process;
 mod plan;
 mod processes;
 mod share;
+mod stride;
 mod worker;
 
 pub(crate) use attempt::Solved;

@@ -1,12 +1,12 @@
 //! A portfolio in worker processes.
 //!
-//! Each turn, the stages that have had the least time for their weight get the cores, and the
-//! others are paused (stride scheduling). A stage is forked when it first gets a turn, so an easy
-//! model pays for one worker only.
+//! Each turn, some stages get the cores and the others are paused. A stage is forked when it first
+//! gets a turn, so an easy model pays for one worker only.
 
 use super::attempt::{Attempt, Failures, Solved};
+use super::stride::{Account, choose};
 use super::worker::{Sender, Worker, resident_bytes};
-use crate::{Goal, Options, Schedule, Stage};
+use crate::{Goal, Options, Schedule};
 use quod_base::Stopped;
 use quod_check::Accepted;
 use quod_model::{Context, Listener, Outcome};
@@ -19,10 +19,6 @@ use std::time::{Duration, Instant};
 const TURNS: std::ops::RangeInclusive<Duration> =
     Duration::from_millis(10)..=Duration::from_millis(100);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-/// A stage that is checking its witness is very likely to win, so its weight grows by this factor.
-const CHECKING_BOOST: f64 = 50.0;
-/// The part of its weight that a stage keeps however long it has been stuck.
-const LEAST_HOPE: f64 = 0.25;
 
 #[derive(Serialize, Deserialize)]
 enum Message<T> {
@@ -37,14 +33,8 @@ struct Slot<M: Goal> {
     worker: Option<Worker>,
     /// How many answers the race has had since the worker started.
     age: usize,
-    used: Duration,
-    /// The time used, divided by the weight. `None` until the stage joins the others.
-    pass: Option<f64>,
-    checking: bool,
+    account: Account,
     status: String,
-    /// The value of `used` when the stage last reported progress.
-    progressed: Duration,
-    promise: f64,
 }
 
 /// The stages of a portfolio and their workers, which end with it.
@@ -56,16 +46,12 @@ pub(crate) struct Race<M: Goal> {
 
 impl<M: Goal> Race<M> {
     pub(super) fn new(attempts: Vec<Attempt<M>>, schedule: Schedule) -> Self {
-        let slot = |attempt| Slot {
+        let slot = |attempt: Attempt<M>| Slot {
+            account: Account::new(attempt.stage.clone()),
             attempt,
             worker: None,
             age: 0,
-            used: Duration::ZERO,
-            pass: None,
-            checking: false,
             status: String::new(),
-            progressed: Duration::ZERO,
-            promise: 1.0,
         };
         Self { slots: attempts.into_iter().map(slot).collect(), schedule, started: Instant::now() }
     }
@@ -80,10 +66,14 @@ impl<M: Goal> Race<M> {
         failures: &mut Failures<'_>,
     ) -> Option<(Solved<M>, usize)> {
         let (slots, schedule, started) = (&mut self.slots, self.schedule, self.started);
-        let jobs = if schedule == Schedule::Sequential { 1 } else { options.cores() };
+        let jobs = options.cores();
         slots.iter_mut().for_each(|slot| slot.age += 1);
         while !slots.is_empty() && context.budget.poll().is_ok() {
-            let chosen = choose(slots, schedule, jobs, started.elapsed());
+            let accounts = slots.iter_mut().map(|slot| &mut slot.account);
+            let chosen = match schedule {
+                Schedule::Sequential => vec![0],
+                Schedule::Parallel => choose(accounts.collect(), jobs, started.elapsed()),
+            };
             for (position, slot) in slots.iter_mut().enumerate() {
                 slot.worker
                     .iter_mut()
@@ -115,8 +105,8 @@ impl<M: Goal> Race<M> {
                 match end.or((heaviest == Some(position)).then_some(Err(Stopped::Memory))) {
                     Some(Ok(solved)) => {
                         let slot = &mut slots[position];
-                        (slot.worker, slot.checking, slot.promise) = (None, false, 1.0);
-                        (slot.used, slot.progressed) = Default::default();
+                        slot.worker = None;
+                        slot.account.restart();
                         return Some((solved, slot.age));
                     }
                     Some(Err(stopped)) => {
@@ -132,32 +122,6 @@ impl<M: Goal> Race<M> {
         }
         None
     }
-}
-
-/// The positions of the stages that get the next turn.
-fn choose<M: Goal>(
-    slots: &mut [Slot<M>],
-    schedule: Schedule,
-    jobs: usize,
-    elapsed: Duration,
-) -> Vec<usize> {
-    if schedule == Schedule::Sequential {
-        return vec![0];
-    }
-    // A stage that joins late starts level with the others, and does not catch up at their cost.
-    let level = slots.iter().filter_map(|slot| slot.pass).reduce(f64::min).unwrap_or(0.0);
-    for slot in slots
-        .iter_mut()
-        .filter(|slot| slot.attempt.stage.after.unwrap_or(0.0) <= elapsed.as_secs_f64())
-    {
-        let Stage { lead, weight, .. } = slot.attempt.stage;
-        slot.pass.get_or_insert(level - lead.unwrap_or(0.0) / weight.unwrap_or(1.0));
-    }
-    let mut order: Vec<usize> = (0..slots.len()).collect();
-    let rank = |position: usize| slots[position].pass.unwrap_or(f64::INFINITY);
-    order.sort_by(|&left, &right| rank(left).total_cmp(&rank(right)));
-    order.truncate(jobs);
-    order
 }
 
 /// The worker to give up, if all together hold more than `limit` bytes.
@@ -179,36 +143,26 @@ impl<M: Goal> Slot<M> {
         Ok(())
     }
 
-    /// The stage's present share of the time.
-    fn weight(&self) -> f64 {
-        let Stage { weight, patience, .. } = self.attempt.stage;
-        let stalled = (self.used - self.progressed).as_secs_f64();
-        let hope = patience.map_or(1.0, |patience| (patience / stalled).clamp(LEAST_HOPE, 1.0));
-        weight.unwrap_or(1.0) * if self.checking { CHECKING_BOOST } else { self.promise * hope }
-    }
-
     /// Accounts for a turn and reads the worker's messages. Gives the stage's result, if it has ended.
     fn update(
         &mut self,
         elapsed: Duration,
         context: &mut Context,
     ) -> Option<Result<Solved<M>, Stopped>> {
-        let weight = self.weight();
         let (worker, stage) = (self.worker.as_mut()?, &self.attempt.stage);
         if !worker.is_paused() {
-            self.used += elapsed;
-            self.pass = self.pass.map(|pass| pass + elapsed.as_secs_f64() / weight);
+            self.account.charge(elapsed);
         }
         while let Some(message) = worker.receive::<Message<Outcome<M>>>() {
             match message {
-                Message::Progress(status) => (self.status, self.progressed) = (status, self.used),
-                Message::Promise(factor) => self.promise = factor,
+                Message::Progress(status) => {
+                    self.status = status;
+                    self.account.note_progress();
+                }
+                Message::Promise(factor) => self.account.promise = factor,
                 Message::Checking => {
-                    (self.checking, self.status, self.pass) = (
-                        true,
-                        "checking".into(),
-                        self.pass.map(|pass| pass - elapsed.as_secs_f64()),
-                    )
+                    self.status = "checking".into();
+                    self.account.note_checking(elapsed);
                 }
                 Message::Done(result) => {
                     let unpack = |(outcome, accepted): (Pack<_>, _)| Solved {
@@ -223,7 +177,7 @@ impl<M: Goal> Slot<M> {
         if worker.has_ended() {
             return Some(Err(Stopped::Failed("the worker crashed or was killed".into())));
         }
-        (!self.checking && self.used >= stage.limit()).then_some(Err(Stopped::Timeout))
+        self.account.is_spent().then_some(Err(Stopped::Timeout))
     }
 }
 

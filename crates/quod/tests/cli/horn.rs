@@ -56,6 +56,23 @@ fn inlined_predicates_get_definitions_that_validate() {
 }
 
 #[test]
+fn a_model_found_for_each_location_validates() {
+    // Two flags encode the places of `x = 0; while (x < 10) x += 2; assert(x == 10)`.
+    let text = "(declare-fun at (Bool Bool Int) Bool)
+        (assert (forall ((x Int)) (at false false x)))
+        (assert (forall ((a Bool) (b Bool) (c Bool) (d Bool) (x Int) (y Int)) (=> (and (at a b x) (not b)
+            (or a (and c (not d) (= y 0)))
+            (or (not a) (ite (< x 10) (and c (not d) (= y (+ x 2))) (and d (= y x))))) (at c d y))))
+        (assert (forall ((a Bool) (x Int)) (=> (at a true x) (= x 10))))";
+    let scratch = Scratch::with(&[("p.smt2", text), ("q.smt2", &text.replace("x 2", "x 3"))]);
+    for (file, expected) in [("p.smt2", "holds"), ("q.smt2", "violated")] {
+        let flags = [file, "--transform", "locations", "--engine", "ic3", "--witness", "w"];
+        assert_eq!(scratch.verdicts(&flags), expected);
+        assert_eq!(scratch.quod(&["validate", file, "w"]).status, 0);
+    }
+}
+
+#[test]
 fn the_smt_lib_mode_answers_as_z3_does() {
     let scratch = Scratch::with(&[("p.smt2", "(assert (forall ((x Int)) (> x 0)))")]);
     let answer = |file: &str| {

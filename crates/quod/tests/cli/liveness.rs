@@ -89,3 +89,17 @@ fn what_cannot_work_is_refused_with_the_reason() {
         assert!(run.status == 2 && run.err.contains(message), "{run:?}");
     }
 }
+
+#[test]
+fn k_liveness_counts_many_rounds() {
+    // The justice condition holds in the first 70 moments, or in all if the counter wraps around.
+    let model = |after_last: u8| {
+        format!(
+            "1 sort bitvec 1\n2 sort bitvec 7\n3 zero 2\n4 state 2\n5 init 2 4 3\n6 constd 2 70\n\
+             7 ult 1 4 6\n8 inc 2 4\n9 ite 2 7 8 {after_last}\n10 next 2 4 9\n11 justice 1 7\n"
+        )
+    };
+    let scratch = Scratch::with(&[("stops.btor2", &model(4)), ("wraps.btor2", &model(3))]);
+    let flags = ["stops.btor2", "wraps.btor2", "--transform", "k-liveness", "--engine", "ic3"];
+    assert_eq!(scratch.verdicts(&flags), "holds,violated");
+}

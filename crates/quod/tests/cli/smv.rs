@@ -108,6 +108,16 @@ fn names_pass_through_parameters_definitions_and_isa() {
 }
 
 #[test]
+fn a_flattened_model_defines_a_name_that_its_bits_start_with() {
+    let model = "MODULE main VAR s.count.0 : boolean; s.count.1 : boolean; low[0] : boolean;
+        DEFINE s.count := toint(s.count.0) + 2 * toint(s.count.1); low := !low[0];
+        INVARSPEC s.count.1 <-> s.count > 1  INVARSPEC s.count < 3  INVARSPEC low != low[0]";
+    assert_eq!(verdicts(model), "hvh");
+    let run = check(&model.replace("low :=", "s.count :="), &[]);
+    assert!(run.err.contains("`s.count` is declared twice"), "{run:?}");
+}
+
+#[test]
 fn integers_agree_with_machine_arithmetic() {
     let mut model = "MODULE main VAR x : -5..6; y : -4..3; u : 3..9;".to_owned();
     for (x, y) in (-5..=6i32).flat_map(|x| (-4..=3).map(move |y| (x, y))) {

@@ -14,10 +14,15 @@ struct Generator<'a> {
     terms: &'a mut Terms,
     rng: Rng,
     variables: [Term; 3],
+    flags: Vec<Term>,
 }
 
 fn value(sort: Sort, number: i32) -> Value {
-    if sort == Sort::Int { Value::int(number) } else { Value::bits(2, number) }
+    match sort {
+        Sort::Int => Value::int(number),
+        Sort::Bool => Value::Bool(number % 2 == 1),
+        _ => Value::bits(2, number),
+    }
 }
 
 impl Generator<'_> {
@@ -59,6 +64,14 @@ impl Generator<'_> {
         self.terms.signed(atom, self.rng.u8(..3) > 0)
     }
 
+    fn truth(&mut self) -> Term {
+        match self.rng.u8(..6) {
+            0 => self.rng.bool().into(),
+            1 => self.condition(0),
+            kind => self.terms.signed(self.flags[self.rng.usize(..self.flags.len())], kind > 2),
+        }
+    }
+
     fn application(&mut self, predicates: &[Predicate], depth: u32) -> Application {
         let predicate = self.rng.usize(..predicates.len());
         Application {
@@ -66,28 +79,42 @@ impl Generator<'_> {
             arguments: predicates[predicate]
                 .parameters
                 .iter()
-                .map(|_| self.number(depth))
+                .map(|&own| {
+                    if self.terms.sort(own) == Sort::Bool {
+                        self.truth()
+                    } else {
+                        self.number(depth)
+                    }
+                })
                 .collect(),
         }
     }
 }
 
-fn generate(seed: u64, terms: &mut Terms) -> Horn {
+/// Each predicate has `flags` truth-valued parameters. With any, the clauses are linear.
+fn generate(seed: u64, flags: usize, terms: &mut Terms) -> Horn {
     let (mut rng, sort) =
         (Rng::with_seed(seed), if seed % 4 == 3 { Sort::Bits(2) } else { Sort::Int });
     let mut horn = Horn::default();
     for number in 0..rng.usize(1..4) {
-        let parameters = (0..rng.usize(..4)).map(|_| terms.variable("x", sort)).collect();
+        let sorts = [vec![Sort::Bool; flags], vec![sort; rng.usize(..4)]].concat();
+        let parameters = sorts.into_iter().map(|own| terms.variable("x", own)).collect();
         horn.predicates.push(Predicate { name: format!("p{number}"), parameters });
     }
     let (count, widest) = (rng.usize(5..9), rng.usize(1..3));
-    let mut random =
-        Generator { variables: ["a", "b", "c"].map(|name| terms.variable(name, sort)), terms, rng };
+    let widest = if flags > 0 { 1 } else { widest };
+    let variables = ["a", "b", "c"].map(|name| terms.variable(name, sort));
+    let flags = (0..flags).map(|_| terms.variable("flag", Sort::Bool)).collect();
+    let mut random = Generator { variables, flags, terms, rng };
     for number in 0..count {
         let premises = if number < 2 { 0 } else { random.rng.usize(1..=widest) };
         let premises = (0..premises).map(|_| random.application(&horn.predicates, 0)).collect();
         let head = (number + 1 < count).then(|| random.application(&horn.predicates, 2));
         let mut parts = vec![random.condition(1)];
+        if !random.flags.is_empty() {
+            let cases = [random.truth(), random.condition(0)];
+            parts.push(random.terms.or(cases));
+        }
         if sort == Sort::Int {
             let [least, greatest] = [0, RANGE - 1].map(|bound| random.constant(bound));
             for pair in random
@@ -107,7 +134,7 @@ fn has_derivation(horn: &Horn, terms: &Terms) -> bool {
     let mut ground = Vec::new();
     for clause in &horn.clauses {
         let mut evaluator = Evaluator::new(terms, clause.roots());
-        for code in 0..RANGE.pow(3) {
+        for code in 0..RANGE.pow(evaluator.variables().len() as u32) {
             for (variable, digit) in evaluator.variables().to_vec().into_iter().zip(0..) {
                 evaluator
                     .set(variable, value(terms.sort(variable), code / RANGE.pow(digit) % RANGE));
@@ -145,7 +172,7 @@ fn horn_stages_agree_with_enumeration() {
     let mut violated = 0;
     for seed in seeds(200) {
         let mut context = Context::new(Terms::new());
-        let horn = generate(seed, &mut context.terms);
+        let horn = generate(seed, 0, &mut context.terms);
         let expected = has_derivation(&horn, &context.terms);
         violated += u64::from(expected);
         let mut stages = vec![("ic3", vec![]), ("ic3", vec!["invariants".to_owned()])];
@@ -168,4 +195,19 @@ fn horn_stages_agree_with_enumeration() {
         (seeds(200).end / 5..seeds(200).end * 4 / 5).contains(&violated),
         "both verdicts must be common: {violated}"
     );
+}
+
+#[test]
+fn splitting_by_locations_keeps_verdicts_and_witnesses() {
+    let mut verdicts = BTreeSet::new();
+    for seed in seeds(100) {
+        let mut context = Context::new(Terms::new());
+        let horn = generate(seed, 2, &mut context.terms);
+        let expected = has_derivation(&horn, &context.terms);
+        let stage =
+            Stage { engine: "ic3".into(), transform: vec!["locations".into()], ..Stage::default() };
+        assert_eq!(verdict(&horn, &stage, &mut context, seed), Some(expected), "seed {seed}");
+        verdicts.insert(expected);
+    }
+    assert_eq!(verdicts.len(), 2);
 }

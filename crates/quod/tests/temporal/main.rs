@@ -147,6 +147,7 @@ const ON_BITS: &[&str] = &[
     "sweep,stabilize,k-liveness,ic3",
     "sweep,bdd",
     "stabilize,k-liveness,ic3",
+    "k-liveness,ic3-local",
 ];
 
 #[test]

@@ -148,3 +148,43 @@ fn many_failing_properties_are_found_in_one_go() {
     );
     assert_eq!(scratch.quod(&["validate", "a.btor2", "a.wit"]).status, 0);
 }
+
+/// A function of four bits, once before two registers and once after them, and built in two ways.
+fn retimed_miter() -> String {
+    let mut gates = Vec::new();
+    let mut and = |left: usize, right: usize| {
+        let gate = 38 + 2 * gates.len();
+        gates.push(format!("{gate} {left} {right}\n"));
+        gate
+    };
+    let [early, late] = [(10, 0), (26, 1)].map(|(first, style)| {
+        let (mut older, mut newer) = (first, first + 2);
+        for round in 2..22 {
+            let other = and(newer, first + 2 * (round % 4)) ^ 1 ^ style;
+            let cases = [and(older, other ^ 1), and(older ^ 1, other)];
+            (older, newer) = (newer, and(cases[0] ^ 1, cases[1] ^ 1) ^ 1 ^ style);
+        }
+        newer
+    });
+    let bad = and(late, 37);
+    let pipeline: String = (5..17).map(|own| format!("{} {}\n", 2 * own, 2 * own - 8)).collect();
+    let (count, gates) = (gates.len(), gates.concat());
+    format!(
+        "aag {} 4 14 0 {count} 1\n2\n4\n6\n8\n{pipeline}34 {early}\n36 34\n{bad}\n{gates}",
+        18 + count
+    )
+}
+
+#[test]
+fn sweeping_makes_retimed_and_stuck_latches_inductive() {
+    // Two latches can only set each other, and the third shows the second a step later.
+    let stuck = "aag 5 1 3 0 1 1\n2\n4 10\n6 4\n8 6\n8\n10 2 6\n";
+    for text in [stuck, &retimed_miter()] {
+        let scratch = Scratch::with(&[("m.aag", text)]);
+        let plain = ["m.aag", "--engine", "kind", "--bound", "1"];
+        assert_eq!(scratch.verdicts(&plain), "unknown");
+        let swept = [&plain[..], &["--transform", "sweep", "--witness", "w"]].concat();
+        assert_eq!(scratch.verdicts(&swept), "holds");
+        assert_eq!(scratch.quod(&["validate", "m.aag", "w"]).status, 0);
+    }
+}

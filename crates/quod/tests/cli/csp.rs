@@ -206,7 +206,7 @@ fn what_cannot_be_checked_leaves_the_other_assertions_alone() {
     let script = "channel a, b  channel c : {0..1}  channel n : Int\nUp(k) = a -> Up(k + 1)\nBad = a -> c!2 -> STOP\nKnot = Knot [] a -> STOP
         assert Up(0) :[deadlock free]  assert Bad :[deadlock free]  assert Knot [T= STOP  assert n?x -> STOP [T= STOP
         assert STOP :[has trace]: <a>  assert Up(0) [T= a -> a -> STOP  assert RUN({b}) [T= Up(0)";
-    let run = check(script, &["--memory", "120M", "--timeout", "60"]);
+    let run = check(script, &["--memory", "200M", "--timeout", "60"]);
     let expected = [
         "out of memory",
         "a.csp:3: `c.2` is outside the type of `c`",

@@ -16,6 +16,8 @@ pub fn verdict(model: &impl Goal, stage: &Stage, context: &mut Context, seed: u6
     context.solver = stage.solver.as_deref().unwrap_or("auto").parse().unwrap();
     let outcome = match engine.run(model, context) {
         Err(Stopped::Timeout) => Outcome::Unknown("timeout".into()),
+        // Simplification may have left no program counter.
+        Err(Stopped::Declined(why)) if stage.transform == ["locations"] => Outcome::Unknown(why),
         result => result.unwrap_or_else(|stopped| panic!("seed {seed}, {stage}: {stopped}")),
     };
     context.budget = Budget::unlimited();

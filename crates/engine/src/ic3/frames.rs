@@ -70,6 +70,16 @@ impl Frames {
         self.frames[0].solver = None;
     }
 
+    /// To be called with the constraints that the transition has gained.
+    pub fn constrain(&mut self, constraints: &[Lit]) {
+        for frame in self.frames.iter_mut().filter(|_| !constraints.is_empty()) {
+            frame.lemmas.iter_mut().for_each(|lemma| lemma.obstacle = None);
+            if let Some(solver) = &mut frame.solver {
+                constraints.iter().for_each(|&constraint| solver.add_clause([constraint]));
+            }
+        }
+    }
+
     /// The lemmas that are known up to `level` and no further.
     pub fn lemmas(&mut self, level: usize) -> &mut Vec<Lemma> {
         &mut self.frames[level].lemmas

@@ -1,23 +1,29 @@
-//! Localisation: IC3 starts with every latch cut loose, and gets back only those that are needed to
-//! refute a false counterexample (Ho, Mishchenko, Brayton and Eén, "Enhancing PDR/IC3 with
-//! Localization Abstraction"). Lemmas stay valid as latches return.
+//! Localisation: IC3 starts with every latch cut loose and without constraints, and gets back only
+//! what is needed to refute a false counterexample (Ho, Mishchenko, Brayton and Eén, "Enhancing
+//! PDR/IC3 with Localization Abstraction"). Lemmas stay valid as those return.
 
 use quod_base::{Budget, Stopped};
 use quod_model::{Circuit, CircuitTrace, CircuitUnroller, Latch, Start};
 use quod_sat::Lit;
 
+/// Latches and constraints, by their positions in the circuit.
+pub struct Parts {
+    pub latches: Vec<usize>,
+    pub constraints: Vec<usize>,
+}
+
 /// What a counterexample of the abstraction turned out to be.
 pub enum Finding {
     Real(CircuitTrace),
-    /// No run of its length is bad, because of the latches at these positions.
-    Needs(Vec<usize>),
+    /// No run of its length is bad, because of these.
+    Needs(Parts),
 }
 
 /// Looks for a run of `circuit` from `resets` that is as long as `run` and ends in a bad moment.
 pub fn examine(
     circuit: &Circuit,
     resets: &[Option<bool>],
-    hidden: &[usize],
+    hidden: &Parts,
     run: &CircuitTrace,
     budget: &Budget,
 ) -> Result<Finding, Stopped> {
@@ -38,9 +44,10 @@ pub fn examine(
     }
     let switches: Vec<Lit> = switches.into_iter().map(|switch| unroller.at(switch, 0)).collect();
     if !solver.solve(&unroller.aig, &switches, budget)? {
-        let mut needed: Vec<(usize, Lit)> = hidden.iter().copied().zip(switches).collect();
-        needed.retain(|&(_, switch)| solver.failed(switch));
-        return Ok(Finding::Needs(needed.into_iter().map(|(position, _)| position).collect()));
+        let mut failed = switches.into_iter().map(|switch| solver.failed(switch));
+        let [latches, constraints] = [&hidden.latches, &hidden.constraints]
+            .map(|all| all.iter().copied().filter(|_| failed.next() == Some(true)).collect());
+        return Ok(Finding::Needs(Parts { latches, constraints }));
     }
     let mut run = unroller.trace(length, |literal| solver.value(literal));
     run.initial.truncate(circuit.latches.len());
@@ -49,8 +56,8 @@ pub fn examine(
 }
 
 /// The circuit in which each hidden latch is read only while its switch, a new latch that never
-/// changes, is on. A new input is read otherwise.
-fn with_switches(circuit: &Circuit, hidden: &[usize]) -> (Circuit, Vec<Lit>) {
+/// changes, is on. A new input is read otherwise. Hidden constraints get the last switches.
+fn with_switches(circuit: &Circuit, hidden: &Parts) -> (Circuit, Vec<Lit>) {
     let (mut switched, mut image) = (Circuit::default(), vec![Lit::FALSE; circuit.aig.count()]);
     for input in &circuit.inputs {
         image[input.variable()] = switched.aig.input();
@@ -61,7 +68,7 @@ fn with_switches(circuit: &Circuit, hidden: &[usize]) -> (Circuit, Vec<Lit>) {
         switched.latches.push(Latch { state: image[latch.state.variable()], ..*latch });
     }
     let mut switches = Vec::new();
-    for &position in hidden {
+    for &position in &hidden.latches {
         let (switch, loose) = (switched.aig.input(), switched.aig.input());
         let read = &mut image[circuit.latches[position].state.variable()];
         *read = switched.aig.ite(switch, *read, loose);
@@ -74,13 +81,18 @@ fn with_switches(circuit: &Circuit, hidden: &[usize]) -> (Circuit, Vec<Lit>) {
         }
     }
     switched.latches.iter_mut().for_each(|latch| latch.next = latch.next.through(&image));
+    switched.constraints =
+        circuit.constraints.iter().map(|constraint| constraint.through(&image)).collect();
+    for &position in &hidden.constraints {
+        let switch = switched.aig.input();
+        switched.constraints[position] = switched.aig.or(!switch, switched.constraints[position]);
+        switches.push(switch);
+    }
     switched.latches.extend(switches.iter().map(|&switch| Latch {
         state: switch,
         next: switch,
         reset: None,
     }));
-    switched.constraints =
-        circuit.constraints.iter().map(|constraint| constraint.through(&image)).collect();
     switched.bad = circuit.bad.through(&image);
     (switched, switches)
 }

@@ -31,7 +31,8 @@ pub struct Ic3 {
     /// Lets lemmas mention gates as well as latches (Dureja, Gurfinkel, Ivrii and Vizel, "IC3 with
     /// Internal Signals").
     pub signals: bool,
-    /// Works on an abstraction that has only the latches which counterexamples have called for.
+    /// Works on an abstraction that has only the latches and constraints which counterexamples
+    /// have called for.
     pub localise: bool,
 }
 
@@ -72,7 +73,7 @@ impl Ic3 {
         let options = Self { signals: self.signals && !self.localise, ..self };
         let mut transition = Transition::new(circuit, options.signals, &context.budget)?;
         if options.localise {
-            transition.hide_latches();
+            transition.hide_all();
         }
         Ok(Search {
             options,
@@ -197,7 +198,7 @@ impl Search<'_> {
 
     /// The run that starts in `start`. If it is not a real one, the abstraction is refined instead.
     fn confirm(&mut self, start: &Obligation) -> Result<Option<CircuitTrace>, Stopped> {
-        let roles = &mut self.transition.roles;
+        let roles = &self.transition.roles;
         let mut run = CircuitTrace::default();
         let resets = &self.transition.resets;
         run.initial.extend(resets.iter().map(|&reset| reset == Some(true)));
@@ -215,31 +216,20 @@ impl Search<'_> {
             }
             run.inputs.push(inputs);
         }
-        let hidden: Vec<usize> = roles
-            .iter()
-            .filter_map(|role| {
-                if let Role::Hidden(position) = role { Some(*position as usize) } else { None }
-            })
-            .collect();
-        if hidden.is_empty() {
+        let hidden = self.transition.hidden();
+        if hidden.latches.is_empty() && hidden.constraints.is_empty() {
             return Ok(Some(run));
         }
         let budget = &self.context.budget;
         let needed = match localise::examine(self.circuit, resets, &hidden, &run, budget)? {
             Finding::Real(run) => return Ok(Some(run)),
-            Finding::Needs(latches) => latches,
+            Finding::Needs(parts) => parts,
         };
-        for role in roles {
-            match *role {
-                Role::Hidden(position) if needed.contains(&(position as usize)) => {
-                    *role = Role::Latch(position)
-                }
-                _ => {}
-            }
-        }
+        self.frames.constrain(self.transition.reveal(&needed));
         self.obligations = Obligations::default();
         // With most latches back, this search only repeats that of plain IC3.
-        let still_hidden = (hidden.len() - needed.len()) as f64 / self.circuit.latches.len() as f64;
+        let still_hidden = hidden.latches.len() - needed.latches.len();
+        let still_hidden = still_hidden as f64 / self.circuit.latches.len().max(1) as f64;
         self.context.promise((still_hidden / 0.75).clamp(0.2, 1.0));
         Ok(None)
     }

@@ -1,5 +1,6 @@
 //! A circuit as IC3's solvers see it.
 
+use super::localise::Parts;
 use quod_base::{Budget, Stopped};
 use quod_model::Circuit;
 use quod_sat::{Definitions, Lit};
@@ -33,6 +34,8 @@ pub struct Transition {
     /// The circuit's watched latches.
     pub flags: Vec<Lit>,
     pub constraints: Vec<Lit>,
+    /// The constraints that localisation leaves out, each with its position in the circuit.
+    hidden_constraints: Vec<(usize, Lit)>,
     pub bad: Lit,
 }
 
@@ -95,12 +98,14 @@ impl Transition {
             resets: circuit.latches.iter().map(|latch| latch.reset).collect(),
             flags: circuit.watched.iter().map(|flag| flag.through(&image)).collect(),
             constraints,
+            hidden_constraints: Vec::new(),
             bad: circuit.bad.through(&image),
         })
     }
 
-    /// Cuts all latches but the flags loose.
-    pub fn hide_latches(&mut self) {
+    /// Cuts all latches but the flags loose, and leaves out all constraints.
+    pub fn hide_all(&mut self) {
+        self.hidden_constraints = self.constraints.drain(..).enumerate().collect();
         for (variable, role) in self.roles.iter_mut().enumerate() {
             if let Role::Latch(position) = *role
                 && !self.flags.contains(&Lit::of(variable))
@@ -108,6 +113,34 @@ impl Transition {
                 *role = Role::Hidden(position);
             }
         }
+    }
+
+    /// What is still left out.
+    pub fn hidden(&self) -> Parts {
+        let position = |role: &Role| match *role {
+            Role::Hidden(position) => Some(position as usize),
+            _ => None,
+        };
+        Parts {
+            latches: self.roles.iter().filter_map(position).collect(),
+            constraints: self.hidden_constraints.iter().map(|&(position, _)| position).collect(),
+        }
+    }
+
+    /// Takes `parts` back. Gives the constraints among them.
+    pub fn reveal(&mut self, parts: &Parts) -> &[Lit] {
+        for role in &mut self.roles {
+            if let Role::Hidden(position) = *role
+                && parts.latches.contains(&(position as usize))
+            {
+                *role = Role::Latch(position);
+            }
+        }
+        let known = self.constraints.len();
+        let back =
+            self.hidden_constraints.extract_if(.., |(own, _)| parts.constraints.contains(own));
+        self.constraints.extend(back.map(|(_, constraint)| constraint));
+        &self.constraints[known..]
     }
 
     /// Lets the flag of this number start unset.

@@ -6,7 +6,7 @@
 use super::Monitor;
 use crate::Blast;
 use quod_base::{Budget, OrderedMap, Set, Stopped};
-use quod_model::{Context, Lift, Liveness, Reduced, Relation, Trace, Transform};
+use quod_model::{Context, Lift, Liveness, Reduced, Relation, System, Trace, Transform};
 use quod_smt::Solver;
 use quod_term::{Evaluator, Sort, Substitution, Term, Terms};
 use std::time::Duration;
@@ -41,22 +41,26 @@ impl Transform<Liveness> for Stabilize {
         let (terms, mut monitor) = (&mut context.terms, Monitor::new(&model.system));
         let settles = monitor.guess(terms, "stable.begins");
         let (settled, _) = monitor.latch(terms, "stable.begun", settles);
-        let known: Vec<Term> = facts
-            .iter()
-            .filter_map(|(&condition, &last)| Some(terms.signed(condition, last?)))
-            .collect();
-        let known = terms.and(known);
-        monitor.system.constraints.push(terms.implies(settled, known));
-        for action in &mut monitor.system.actions {
+        // Each fact is a constraint of its own where it can be, so that an engine may leave it out.
+        let System { actions, constraints, .. } = &mut monitor.system;
+        for (&condition, last) in &facts {
+            let known = last.map(|last| terms.signed(condition, last));
+            constraints.extend(known.map(|known| terms.implies(settled, known)));
+        }
+        let is_only_action = actions.len() == 1;
+        for action in actions {
             let mut after = Substitution::new(action.updates.iter().copied());
-            let mut unchanged = Vec::new();
+            let mut stays = Vec::new();
             for (&condition, _) in facts.iter().filter(|(_, last)| last.is_none()) {
                 let next = after.apply(terms, condition);
-                unchanged.push(terms.equal(condition, next));
+                let unchanged = terms.equal(condition, next);
+                stays.push(terms.implies(settled, unchanged));
             }
-            let unchanged = terms.and(unchanged);
-            let stays = terms.implies(settled, unchanged);
-            action.guard = terms.and([action.guard, stays]);
+            if is_only_action {
+                constraints.extend(stays);
+            } else {
+                action.guard = terms.and(stays.into_iter().chain([action.guard]));
+            }
         }
         let conditions =
             Some(model.conditions()).filter(|all| !all.is_empty()).unwrap_or(vec![Term::TRUE]);

@@ -13,6 +13,8 @@ use quod_term::{Op, Rewriter, Sort, Substitution, Term, Terms, Value};
 /// With more truth values than this, a predicate's are taken to be data.
 const MOST_BITS: usize = 12;
 const MOST_CLAUSES: usize = 1000;
+/// The places of a program have few successors. With more than this, the bits are probably data.
+const USUAL_BRANCHING: f64 = 5.0;
 
 /// Splits the predicates of linear clauses by the values of their truth-valued parameters.
 #[derive(Clone, Copy, Debug, Default)]
@@ -115,6 +117,8 @@ impl Located {
             }
             horn.clauses.push(copy);
             self.origins.push((number, fixed));
+            let branching = horn.clauses.len() as f64 / (horn.predicates.len() + 1) as f64;
+            context.listener.promise((USUAL_BRANCHING / branching).powi(2).clamp(0.05, 1.0));
         }
         solver.pop()
     }

@@ -90,10 +90,6 @@ impl Narrower<'_> {
         self.terms.sort(word).bit_count().expect("a word") as u32
     }
 
-    fn resized(&mut self, word: Term, width: u32) -> Term {
-        self.terms.resize(word, width, true)
-    }
-
     /// Translates an assignment, and gives the condition under which that loses nothing.
     fn store(&mut self, variable: &mut Term, value: &mut Term) -> Term {
         let is_integer = self.terms.sort(*variable) == Sort::Int;
@@ -102,8 +98,8 @@ impl Narrower<'_> {
             return Term::TRUE;
         }
         let (exact, kept) = (*value, self.width(*variable));
-        *value = self.resized(exact, kept);
-        let back = self.resized(*value, self.width(exact));
+        *value = self.terms.resize(exact, kept, true);
+        let back = self.terms.resize(*value, self.width(exact), true);
         if self.width(exact) <= kept { Term::TRUE } else { self.terms.equal(back, exact) }
     }
 
@@ -148,7 +144,7 @@ impl Narrower<'_> {
         }
         let mut parts: Vec<Term> = written.iter().map(|argument| self.images[argument]).collect();
         for part in parts.iter_mut().skip(usize::from(op == Op::Ite)) {
-            *part = self.resized(*part, width);
+            *part = self.terms.resize(*part, width, true);
         }
         let terms = &mut *self.terms;
         Ok(match op {

@@ -3,6 +3,7 @@
 //! The machines of a system become the regions of one parallel state. A signal becomes an event
 //! for each port that it reaches, with that port in its name.
 
+mod action;
 mod behaviour;
 mod model;
 mod names;

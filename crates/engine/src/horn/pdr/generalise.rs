@@ -59,8 +59,12 @@ impl Search<'_> {
     ) -> Result<(Cube, usize), Stopped> {
         for literal in best.0.clone().into_iter().rev() {
             let rest: Cube = best.0.iter().copied().filter(|&other| other != literal).collect();
-            if rest.len() < best.0.len() && !rest.is_empty() {
-                best = self.blocked(node, &rest, level)?.unwrap_or(best);
+            if (1..best.0.len()).contains(&rest.len()) && self.example(node, &rest, level).is_none()
+            {
+                match self.blocked(node, &rest, level)? {
+                    Some(larger) => best = larger,
+                    None => _ = self.keep_example(node, level)?,
+                }
             }
         }
         Ok(best)

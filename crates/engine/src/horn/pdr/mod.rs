@@ -5,11 +5,13 @@
 //! bounded height meets a cube. It ends in a new lemma or a new fact, or projects a model onto one
 //! premise and asks about that first.
 
+mod examples;
 mod facts;
 mod generalise;
 mod guide;
 mod node;
 
+use examples::Example;
 use node::{FOREVER, Node};
 use quod_base::{Set, Stopped};
 use quod_model::{Context, Engine, Horn, Outcome, Solution};
@@ -220,20 +222,23 @@ impl<'a> Search<'a> {
         else {
             return Ok(());
         };
-        let mut obstacle = self.nodes[node].lemmas[position].obstacle.take();
-        let stands = obstacle.as_mut().is_some_and(|points| {
-            points
-                .iter_mut()
-                .all(|point| self.nodes[point.predicate].admits(&self.context.terms, point, level))
-        });
-        if !stands {
-            if !self.check(node, level + 1, &cube, false)? {
+        let stands = |example: &Example| {
+            example.enters(&self.context.terms, &self.nodes, node, &cube, level + 1)
+        };
+        if self.nodes[node].lemmas[position].obstacle.as_ref().is_some_and(stands) {
+            return Ok(());
+        }
+        let obstacle = match self.example(node, &cube, level + 1) {
+            Some(example) => example,
+            None if self.check(node, level + 1, &cube, false)? => {
+                self.keep_example(node, level + 1)?
+            }
+            None => {
                 let (core, level) = self.core(node, &cube)?;
                 return self.learn(node, core, level);
             }
-            obstacle = Some(self.premise_points(node)?);
-        }
-        self.nodes[node].lemmas[position].obstacle = obstacle;
+        };
+        self.nodes[node].lemmas[position].obstacle = Some(obstacle);
         Ok(())
     }
 }

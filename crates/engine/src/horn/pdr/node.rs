@@ -1,11 +1,12 @@
 //! One predicate's clauses and lemmas, and the solver that holds them.
 
+use super::examples::Example;
 use super::facts::Fact;
 use super::{Cube, Search};
 use quod_base::{Map, Set, Stopped};
 use quod_model::{Context, Horn};
 use quod_smt::{Solver, Valuation};
-use quod_term::{Sort, Substitution, Term, Terms, Value};
+use quod_term::{Sort, Substitution, Term, Terms};
 
 /// The level of a lemma that holds of all derivations.
 pub const FOREVER: usize = usize::MAX;
@@ -41,16 +42,9 @@ pub struct Lemma {
     pub formula: Term,
     pub level: usize,
     /// When it got this level, by its node's clock.
-    stamp: usize,
-    /// Premises that led into the cube at the next level. While they stand, it cannot be raised.
-    pub obstacle: Option<Vec<Point>>,
-}
-
-/// Arguments of a predicate that satisfied its lemmas at some time.
-pub struct Point {
-    pub predicate: usize,
-    values: Vec<(Term, Value)>,
-    stamp: usize,
+    pub stamp: usize,
+    /// What led into the cube at the next level. While that stands, the lemma cannot be raised.
+    pub obstacle: Option<Example>,
 }
 
 #[derive(Default)]
@@ -58,15 +52,17 @@ pub struct Node {
     pub parameters: Vec<Term>,
     pub rules: Vec<Rule>,
     pub slots: Vec<Slot>,
+    /// In the order of their stamps.
     pub lemmas: Vec<Lemma>,
     pub facts: Vec<Fact>,
+    pub examples: Vec<Example>,
     /// The constants of the cubes that have been learnt, by their shapes.
     pub shapes: Map<super::guide::Shape, Vec<Vec<quod_term::RBig>>>,
     /// The nodes and slots that have this predicate.
     users: Vec<(usize, usize)>,
     solver: Option<Box<dyn Solver>>,
     checks: usize,
-    clock: usize,
+    pub clock: usize,
 }
 
 /// A node for each predicate, and one for the queries.
@@ -157,15 +153,6 @@ impl Node {
         terms.and(lemmas.chain([Term::from(level > 0)]))
     }
 
-    /// Whether `point` still satisfies the lemmas at `level`.
-    pub fn admits(&self, terms: &Terms, point: &mut Point, level: usize) -> bool {
-        let since = std::mem::replace(&mut point.stamp, self.clock);
-        let mut model = Valuation::new(point.values.iter().cloned());
-        self.lemmas.iter().all(|lemma| {
-            lemma.stamp <= since || lemma.level < level || model.holds(terms, lemma.formula)
-        })
-    }
-
     pub fn solver(&mut self) -> &mut dyn Solver {
         self.solver.as_deref_mut().expect("a check has been made")
     }
@@ -248,7 +235,8 @@ impl Search<'_> {
         Ok((cube.iter().copied().filter(|literal| core.contains(literal)).collect(), level))
     }
 
-    fn chosen_rule(&mut self, node: usize) -> Result<usize, Stopped> {
+    /// After a successful check: the first rule that the model follows.
+    pub(super) fn chosen_rule(&mut self, node: usize) -> Result<usize, Stopped> {
         let own = &mut self.nodes[node];
         for rule in 0..own.rules.len() {
             let tag = own.rules[rule].tag;
@@ -281,22 +269,6 @@ impl Search<'_> {
             ));
         }
         Ok((rule, model))
-    }
-
-    /// After a successful check: the arguments of the premises in the model.
-    pub(super) fn premise_points(&mut self, node: usize) -> Result<Vec<Point>, Stopped> {
-        let (rule, mut points) = (self.chosen_rule(node)?, Vec::new());
-        for slot in self.nodes[node].rules[rule].slots.clone() {
-            let Slot { predicate, ref variables, .. } = self.nodes[node].slots[slot];
-            let pairs: Vec<(Term, Term)> =
-                self.nodes[predicate].parameters.iter().copied().zip(variables.clone()).collect();
-            let read = |(parameter, variable)| {
-                Ok((parameter, self.nodes[node].solver().value(&mut self.context.terms, variable)?))
-            };
-            let values = pairs.into_iter().map(read).collect::<Result<_, Stopped>>()?;
-            points.push(Point { predicate, values, stamp: self.nodes[predicate].clock });
-        }
-        Ok(points)
     }
 
     /// The lemmas at `level` of a slot's predicate, over the slot's variables.

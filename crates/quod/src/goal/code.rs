@@ -58,9 +58,11 @@ impl Goal for Question {
             ("bmc", [] | ["congruence"]) => {
                 Box::new(Unwind { bound: stage.bound, congruence: !names.is_empty() })
             }
-            ("rank", [] | ["phases"]) if self.termination => {
-                Box::new(Ranks { phases: !names.is_empty() })
-            }
+            ("rank", [] | ["phases"]) if self.termination => Box::new(Ranks(if names.is_empty() {
+                Strengthen::Whole
+            } else {
+                Strengthen::Phases
+            })),
             ("recur", []) if self.termination => Box::new(Recurrence),
             _ if self.termination => {
                 return Err(
@@ -154,9 +156,7 @@ impl Engine<Question> for OnClauses {
     }
 }
 
-struct Ranks {
-    phases: bool,
-}
+struct Ranks(Strengthen);
 
 impl Engine<Question> for Ranks {
     fn run(
@@ -165,11 +165,11 @@ impl Engine<Question> for Ranks {
         context: &mut Context,
     ) -> Result<Outcome<Question>, Stopped> {
         let mut clauses = Clauses::new(question, Encoding::Unbounded, context)?;
-        if !self.phases {
+        if self.0 == Strengthen::Whole {
             clauses.linearise(&mut context.terms);
         }
         let chains = Chains(clauses.horn.clone());
-        match Rank(Through(Strengthen { phases: self.phases }, Pdr)).run(&chains, context)? {
+        match Rank(Through(self.0, Pdr)).run(&chains, context)? {
             Outcome::Holds(ranking) => Ok(Outcome::Holds(Proof {
                 facts: clauses.facts(&ranking.invariants, &ranking.ranks, &mut context.terms),
                 notes: vec!["runs are followed only as far as no signed integer overflows".into()],

@@ -45,7 +45,7 @@ impl Goal for Horn {
 
     fn engine(&self, stage: &Stage, terms: &Terms, cache: &Cache) -> Result<Boxed, String> {
         let on_clauses = |name: &&String| {
-            ["locations", "invariants", "phases", "quantify", "accelerate", "merge"]
+            ["locations", "invariants", "phases", "quantify", "segments", "accelerate", "merge"]
                 .contains(&name.as_str())
         };
         let (outer, inner) =
@@ -74,7 +74,12 @@ impl Goal for Horn {
             "quantify" => Box::new(Through(Quantify, engine)),
             "merge" => Box::new(Through(Merge, engine)),
             "accelerate" => Box::new(Through(Accelerate, engine)),
-            _ => Box::new(Through(Strengthen { phases: name == "phases" }, engine)),
+            "segments" => Box::new(Through(
+                Quantify,
+                Through(Strengthen::Whole, Through(Strengthen::Segments, engine)),
+            )),
+            "phases" => Box::new(Through(Strengthen::Phases, engine)),
+            _ => Box::new(Through(Strengthen::Whole, engine)),
         });
         Ok(Box::new(cache.0.then(cache.1.then(engine))))
     }

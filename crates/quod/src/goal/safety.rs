@@ -84,7 +84,7 @@ fn word_engine(stage: &Stage) -> Option<Boxed> {
         }
         "ic3" => Box::new(Through(SplitJumps, Through(ToHorn, Through(Slice, Pdr)))),
         "ic3-invariants" => {
-            let strengthened = Through(Strengthen::default(), Pdr);
+            let strengthened = Through(Strengthen::Whole, Pdr);
             Box::new(Through(SplitJumps, Through(ToHorn, Through(Slice, strengthened))))
         }
         "imc" => Box::new(Imc { bound: stage.bound }),

@@ -341,3 +341,34 @@ fn a_read_before_a_block_of_unknown_size_becomes_clauses() {
     let run = scratch.quod(&["convert", "p.c", "--to", "chc"]);
     assert!(run.status == 0 && run.out.contains("check-sat"), "{run:?}");
 }
+
+#[test]
+fn claims_about_long_arrays_are_proved_by_segments() {
+    // Each program holds with `SLIP` at 0, and misses one element with `SLIP` at 1.
+    for (walk, claim) in [
+        ("for (i = SLIP; i < n; i++) b[i] = a[i] > 9 ? 9 : a[i];", "b[i] <= 9 && b[i] <= a[i]"),
+        ("for (i = n - 1; i >= SLIP; i--) b[i] = a[i];", "a[i] == b[i]"),
+        ("for (i = SLIP; i < n; i++) if (a[i] > most) most = a[i];", "a[i] <= most"),
+        (
+            "for (i = SLIP; 2 * i < n; i++) b[2 * i] = 3; for (i = 0; 2 * i < n; i++) b[2 * i + 1] = 5;",
+            "b[i] == 3 || b[i] == 5",
+        ),
+    ] {
+        let program = format!(
+            "int a[90000], b[90000];
+            int main(void) {{
+              int n = ANY, most = 0, i;
+              if (n < 1 || n > 80000) return 0;
+              for (i = 0; i < n; i++) a[i] = ANY;
+              {walk}
+              for (i = 0; i < n; i++) if (!({claim})) reach_error();
+            }}"
+        );
+        for (slip, verdict) in [("SLIP=0", "holds"), ("SLIP=1", "violated")] {
+            let stage = ["--engine", "ic3", "--transform", "integers,segments"];
+            let flags = [&["--property", "unreach-call", "-D", slip], &stage[..]].concat();
+            let found = result(&program, &flags);
+            assert!(found["verdict"] == verdict && found["checked"] == true, "{walk} {found}");
+        }
+    }
+}

@@ -4,6 +4,7 @@
 //! solver's model gives a point, and the belief is weakened just enough to take it in.
 
 mod cell;
+mod segments;
 mod templates;
 
 use cell::Cell;
@@ -17,11 +18,16 @@ use templates::Templates;
 const MOST_PHASES: usize = 96;
 
 /// Finds invariants and adds them to the bodies of the clauses.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Strengthen {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strengthen {
+    /// Keeps one belief for each predicate.
+    Whole,
     /// Keeps a belief of its own for each *phase*: each way in which the conditions that the
     /// predicate's loops branch on can turn out.
-    pub phases: bool,
+    Phases,
+    /// Keeps a belief about the elements in each segment of the arrays. The last parameter of a
+    /// predicate with arrays must be an arbitrary index.
+    Segments,
 }
 
 /// The invariant of each predicate.
@@ -58,8 +64,11 @@ impl Transform<Horn> for Strengthen {
 
     fn apply(&self, horn: &Horn, context: &mut Context) -> Result<(Horn, Invariants), Stopped> {
         let (terms, users) = (&mut context.terms, horn.users());
-        let templates = templates::mine(horn, terms, self.phases, &context.budget)?;
-        if self.phases && templates.iter().all(|own| own.conditions.is_empty()) {
+        let templates = match self {
+            Self::Segments => segments::mine(horn, terms, &context.budget)?,
+            _ => templates::mine(horn, terms, *self == Self::Phases, &context.budget)?,
+        };
+        if *self == Self::Phases && templates.iter().all(|own| own.conditions.is_empty()) {
             return Err(Stopped::Declined("no loop has phases".into()));
         }
         let belief =

@@ -89,7 +89,7 @@ impl Templates {
     }
 }
 
-fn is_atom(terms: &Terms, term: Term) -> bool {
+pub fn is_atom(terms: &Terms, term: Term) -> bool {
     terms.sort(term) == Sort::Bool
         && terms.value(term).is_none()
         && terms.arguments(term).first().is_none_or(|&first| terms.sort(first) != Sort::Bool)

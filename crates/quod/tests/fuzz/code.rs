@@ -8,11 +8,12 @@ use quod::{Budget, Goal, Source, Stage};
 use std::sync::Arc;
 use std::time::Duration;
 
-const STAGES: [(&str, &[&str]); 6] = [
+const STAGES: [(&str, &[&str]); 7] = [
     ("paths", &[]),
     ("paths", &["ranges"]),
     ("bmc", &[]),
     ("ic3", &["integers"]),
+    ("ic3", &["integers", "segments"]),
     ("ic3", &["wrapping", "invariants"]),
     ("ic3", &["bits", "system"]),
 ];
